@@ -1,0 +1,1 @@
+"""Site maps, tasks, bots and outcomes as typed data, and their files."""

@@ -1,0 +1,1 @@
+"""Web apps that ship with rpa-agent."""
