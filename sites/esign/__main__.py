@@ -1,0 +1,51 @@
+"""Serve the site on loopback until interrupted."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import socket
+import sqlite3
+from pathlib import Path
+
+import uvicorn
+
+from .accounts import DEFAULT_PASSWORD, set_password
+from .app import create_app
+from .database import connect
+from .seed import USERNAME, seed_if_new
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="folder for esign.sqlite3")
+    parser.add_argument("--port", type=int, default=0, help="default: a free one")
+    options = parser.parse_args()
+
+    try:
+        listener = socket.create_server(("127.0.0.1", options.port))
+    except (OSError, OverflowError) as error:
+        parser.error(f"cannot listen on port {options.port}: {error}")
+    # asyncio leaves Nagle's algorithm on for a socket it did not open: 40 ms more per answer.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    try:
+        db = connect(options.data / "esign.sqlite3")
+        with db:
+            seed_if_new(db)
+            set_password(db, USERNAME, os.environ.get("ESIGN_PASSWORD") or DEFAULT_PASSWORD)
+    except (OSError, sqlite3.Error) as error:
+        parser.error(f"cannot keep data in {options.data}: {error}")
+
+    config = uvicorn.Config(
+        create_app(db), log_level="warning", timeout_keep_alive=120, timeout_graceful_shutdown=2
+    )
+    config.load()
+    print(f"ready http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+if __name__ == "__main__":
+    main()
