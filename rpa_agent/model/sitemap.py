@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
 
+from rpa_agent.model.errors import InputError
 from rpa_agent.model.files import Data, Stored
+from rpa_agent.model.text import quoted
+from rpa_agent.model.workspace import Workspace
 
 BLANK = "{}"
 """Stands where a name or an address held a record's contents."""
@@ -146,5 +150,37 @@ class SiteMap(Stored):
                 seen.add(element.id)
         return self
 
+    @classmethod
+    def named(cls, workspace: Workspace, name: str) -> SiteMap:
+        if not workspace.map_file(name).exists():
+            known = sorted(file.parent.name for file in workspace.root.glob("sites/*/map.json"))
+            hint = f" Recorded: {quoted(known)}." if known else ""
+            raise InputError(
+                f'No site "{name}" in {workspace.root / "sites"}.{hint} '
+                f"Record it with `rpa record URL --name {name}`."
+            )
+        return cls.load(workspace.map_file(name))
+
     def screen(self, screen_id: str) -> Screen:
         return next(screen for screen in self.screens if screen.id == screen_id)
+
+
+class Samples(Stored):
+    """The records that recording saw. They are contents, so they are kept privately."""
+
+    KIND = "list of recorded samples"
+    REMEDY = "Record the site again with `rpa record`."
+
+    names: dict[str, list[str]] = {}
+    """By the id of a list's element: what its rows were called."""
+    prefixes: dict[str, str] = {}
+    """The paths of records that are addressed by name, and the pattern of each."""
+
+    @staticmethod
+    def file(workspace: Workspace, site: str) -> Path:
+        return workspace.private / "samples" / f"{site}.json"
+
+    @classmethod
+    def named(cls, workspace: Workspace, site: str) -> Samples:
+        path = cls.file(workspace, site)
+        return cls.load(path) if path.exists() else cls()

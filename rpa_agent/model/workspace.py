@@ -36,6 +36,9 @@ class Workspace:
     def bot_file(self, name: str) -> Path:
         return self.policy(name) / "bot.json"
 
+    def bots(self) -> list[str]:
+        return sorted(file.parent.name for file in self.root.glob("policies/*/bot.json"))
+
     @cached_property
     def private(self) -> Path:
         """The owner-only folder, made on first use."""

@@ -1,0 +1,110 @@
+"""A bot: a task, and the path that the learned policy chose for it."""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from rpa_agent.model import template
+from rpa_agent.model.errors import InputError
+from rpa_agent.model.files import Data, Stored
+from rpa_agent.model.sitemap import Cues, SignIn
+from rpa_agent.model.task import Task
+from rpa_agent.model.text import closest, quoted
+from rpa_agent.model.workspace import Workspace
+
+
+class Step(Data):
+    action: Literal["click", "hover", "fill", "pick", "submit", "visit", "key"]
+    """`pick` finds a record by `value` and clicks in its row. `submit` is a click that ends a
+    form. Only imports have `visit` (open the address `value`) and `key` (press the key `value`)."""
+    target: Cues
+    screen: str = ""
+    address: str = ""
+    """The address of the screen that it is taken on."""
+    field: str | None = None
+    """For `fill`: the label in the task's fields."""
+    value: str | None = None
+    write: bool = False
+    sends: bool = False
+    """Recording saw it send a request that may write."""
+    confirm: str | None = None
+    answer: str | None = None
+    """What to type into the browser's own prompt."""
+    derived: tuple[str, ...] = ()
+    """For `submit`: the fields that the page may change by itself."""
+    selectors: tuple[str, ...] = ()
+    """For an imported step: the recorder's selectors, best first."""
+
+    def describe(self, task: Task) -> str:
+        """The step in plain words."""
+        name = self.target.label
+        if self.target.twin and self.target.sections:
+            name = f"{self.target.sections[-1]} > {name}"
+        if self.action == "fill" and self.field is not None:
+            values = ", ".join(task.fields[self.field].templates)
+            return f'Set "{name}" to {values}' if values else f'Clear "{name}"'
+        if self.action == "pick":
+            button = f'press its "{name}"' if self.target.name else "open it"
+            return f"Find the record {self.value} and {button}"
+        if self.action in ("visit", "key"):
+            return f"{'Open' if self.action == 'visit' else 'Press the key'} {self.value}"
+        verb = {"hover": "Point at", "submit": "Press"}.get(self.action, "Click")
+        return f'{verb} "{name}"'
+
+
+class Detour(Data):
+    """The site policy's choice on a screen off the path: the steps that leave that screen."""
+
+    address: str
+    steps: list[Step]
+
+
+class Bot(Stored):
+    KIND = "bot"
+    REMEDY = "Train it again with `rpa train`."
+
+    id: str
+    """Names the bot in the ledger. It outlives retraining and renaming."""
+    url: str
+    sign_in: SignIn | None = None
+    allow_read: tuple[str, ...] = ()
+    task: Task
+    steps: list[Step]
+    detours: list[Detour] = []
+
+    @model_validator(mode="after")
+    def _steps_fit_the_task(self) -> Self:
+        filled = {step.field for step in self.steps if step.action == "fill"}
+        if filled != set(self.task.fields):
+            raise ValueError("its steps do not fill its task's fields")
+        for step in self.steps:
+            if step.action in ("pick", "visit", "key") and step.value is None:
+                raise ValueError(f"a {step.action} step has no value")
+            if not set(template.columns(step.value or "")) <= set(self.task.columns):
+                raise ValueError("a step uses a column that its task does not")
+        return self
+
+    @classmethod
+    def named(cls, workspace: Workspace, name: str) -> Bot:
+        if not workspace.bot_file(name).exists():
+            near = closest(name, workspace.bots(), cutoff=0)
+            hint = f"Closest: {quoted(near)}." if near else "Make one with `rpa train TASK.toml`."
+            raise InputError(f'No bot "{name}" in {workspace.root / "policies"}. {hint}')
+        return cls.load(workspace.bot_file(name))
+
+    @property
+    def writes(self) -> bool:
+        return any(step.write for step in self.steps)
+
+    @property
+    def password_columns(self) -> set[str]:
+        """The columns whose cells go into a password field."""
+        return {
+            column
+            for step in self.steps
+            if step.field is not None and step.target.control == "password"
+            for text in self.task.fields[step.field].templates
+            for column in template.columns(text)
+        }
