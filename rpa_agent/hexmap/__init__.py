@@ -1,0 +1,1 @@
+"""A site map as a honeycomb: levels of detail, the Gosper layout, the environment, the picture."""
