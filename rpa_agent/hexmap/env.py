@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -37,11 +37,17 @@ class HexEnv(gymnasium.Env[Ints, np.int64]):
     Any other action is blocked, and ends the episode.
 
     An observation is (cell, state, screen, progress). States are numbered as they come into sight.
-    `reset(options={"state": n})` restarts in a state that the agent has been in.
+    `reset(options={"state": n})` restarts in a state that the agent has been in, or in one of
+    `other_starts`.
     """
 
     def __init__(
-        self, rules: Rules[Any], *, rewards: Rewards = REWARDS["steps"], horizon: int = 100
+        self,
+        rules: Rules[Any],
+        *,
+        rewards: Rewards = REWARDS["steps"],
+        horizon: int = 100,
+        other_starts: Sequence[Hashable] = (),
     ) -> None:
         self.rules, self.rewards, self.horizon = rules, rewards, horizon
         self.hexmap = HexMap(rules.graph)
@@ -54,7 +60,8 @@ class HexEnv(gymnasium.Env[Ints, np.int64]):
         self._states: list[Hashable] = [rules.start]
         self._numbers: dict[Hashable, int] = {rules.start: START}
         self._choices: dict[int, Choices] = {}
-        self._arrivals = {START: self.hexmap.start}
+        self.starts = list(dict.fromkeys(map(self._number, [rules.start, *other_starts])))
+        self._arrivals = dict.fromkeys(self.starts, self.hexmap.start)
         self.state, self.cell, self._elapsed = START, self.hexmap.start, 0
 
     def reset(

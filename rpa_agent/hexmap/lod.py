@@ -70,9 +70,9 @@ class Hierarchy:
 
 def jaccard(first: Sequence[int], second: Sequence[int]) -> float:
     """The Jaccard coefficient of two codes, zero-padded to one length, as term frequencies."""
-    length = max(len(first), len(second))
-    a, b = (Counter([*code, *[0] * (length - len(code))]) for code in (first, second))
-    return (a & b).total() / (a | b).total() if length else 1.0
+    # Only the shorter code is padded, so a zero is never shared.
+    shared = sum(min(first.count(n), second.count(n)) for n in set(first).intersection(second))
+    return shared / (2 * max(len(first), len(second)) - shared)
 
 
 def _screen_levels(site: SiteMap) -> dict[str, int]:

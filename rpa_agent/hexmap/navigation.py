@@ -21,6 +21,30 @@ def harmless_moves(graph: SiteGraph, view: View) -> list[tuple[int, View]]:
     ]
 
 
+@dataclass(frozen=True)
+class Roaming:
+    """Navigation that never ends, for a learner that names its goals afterwards."""
+
+    graph: SiteGraph
+    goal: int = -1
+
+    @property
+    def start(self) -> View:
+        return self.graph.entry
+
+    def moves(self, state: View) -> Sequence[tuple[int, View]]:
+        return harmless_moves(self.graph, state)
+
+    def view(self, state: View) -> View:
+        return state
+
+    def progress(self, state: View) -> int:
+        return 0
+
+    def is_goal(self, state: View) -> bool:
+        return False
+
+
 class Place(NamedTuple):
     view: View
     arrived: bool = False

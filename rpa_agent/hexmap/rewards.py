@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rpa_agent.hexmap.gosper import Floats, Ints
 
@@ -28,7 +30,7 @@ class Rewards:
         discounts = self.gamma ** np.arange(LONGEST, dtype=np.float64)
         return self.step * (np.cumsum(discounts) - discounts) + self.goal * discounts
 
-    def moves_left(self, values: Floats) -> Ints:
+    def moves_left(self, values: NDArray[np.floating[Any]]) -> Ints:
         """Each value as the nearest whole number of moves to the goal."""
         midpoints = (self.values[:-1] + self.values[1:]) / 2
         return 1 + np.searchsorted(-midpoints, -values)

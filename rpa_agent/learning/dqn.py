@@ -6,60 +6,61 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from rpa_agent.hexmap.env import START
 from rpa_agent.hexmap.gosper import Floats, Ints
 from rpa_agent.learning import replay
 from rpa_agent.learning.experience import Experience
 from rpa_agent.learning.explore import Explorer
-from rpa_agent.learning.networks import Adam, Network
+from rpa_agent.learning.learner import Learner
+from rpa_agent.learning.networks import Network
 from rpa_agent.learning.settings import Settings
 
 MARGIN = 3
 """States more than this many moves further from the goal than the start need no exact value."""
 
 
-class Dqn:
+class Dqn(Learner):
     def __init__(self, experience: Experience, settings: Settings, device: torch.device) -> None:
-        self.experience, self.settings = experience, settings
-        self.moves, self.rewards, self.rng = (
-            experience.moves,
-            experience.env.rewards,
-            experience.rng,
-        )
         self.lookahead = settings.lookahead and settings.masks
-        outputs = 1 if self.lookahead else len(experience.env.rules.graph.spots)
-        self.network = Network(width=settings.width, outputs=outputs, rng=self.rng, device=device)
-        self.target = self.network.frozen()
-        self.optimiser = Adam(self.network, settings)
+        outputs = 1 if self.lookahead else None
+        super().__init__(experience, settings, device, outputs=outputs)
+        self.target = self.new_network(outputs)
+        self.explorer = Explorer(experience, settings) if settings.untried_first else None
         self.rounds = 0
         self.priorities: dict[int, float] = {}
+        """The replay. Moves are deterministic, so a count stands for a move's copies."""
         self.achieved: Floats = np.empty(0)
         """For each state: the best return that a greedy policy has got from it, in replay."""
-        self.settled = False
 
     def learn(self) -> None:
+        super().learn()
+        if self.explorer and self.explorer.restart() is None and self.experience.goals:
+            # With every move tried, replay until the values prove their own path shortest.
+            for _ in range(self.settings.max_rounds):
+                self.experience.note_loss(self.train())
+                self.settled = self._consistent(self.table(self.network))
+                if self.settled:
+                    return
+
+    def next_start(self) -> int | None:
+        return self.explorer.restart() if self.explorer else super().next_start()
+
+    def choose(self) -> int | None:
+        if self.explorer:
+            return self.explorer.choose()
         experience, settings = self.experience, self.settings
-        explorer = Explorer(experience, settings) if settings.untried_first else None
-        while experience.steps < settings.max_steps:
-            if explorer is None:
-                start = experience.random_start() if settings.restarts else START
-            elif (restart := explorer.restart()) is None:
-                self._settle()
-                return
-            else:
-                start = restart
-            self._play(start, explorer)
-            experience.check(experience.follow(self.values))
-            if explorer is None and experience.stalled(settings.patience):
-                return
+        span = self.moves.of[experience.state]
+        if self.rng.random() < max(settings.epsilon, 1 - experience.steps / settings.epsilon_steps):
+            return int(self.rng.integers(span.start, span.stop))
+        return int(span.start + self.values(experience.state).argmax())
+
+    def remember(self, move: int, cell: int, *, over: bool) -> None:
+        if move not in self.priorities:
+            self.priorities[move] = self._priority(move, cell)
 
     def values(self, state: int) -> Floats:
-        """The online network's Q for each of a state's moves."""
-        self.network.reserve(self.experience.env.sighted)
-        span = self.moves.of[state]
-        if self.lookahead:
-            return self.network.evaluate(self.moves.lead[span])[:, 0].astype(np.float64)
-        return self.network.evaluate(np.array([state]))[0].take(self.moves.spot[span]).astype(float)
+        if not self.lookahead:
+            return super().values(state)
+        return self.network.evaluate(self.moves.lead[self.moves.of[state]])[:, 0].astype(np.float64)
 
     def table(self, network: Network) -> Floats:
         """Q for every move in sight."""
@@ -72,30 +73,6 @@ class Dqn:
             return self.moves.lead[moves], np.zeros_like(self.moves.lead[moves])
         return self.moves.source[moves], self.moves.spot[moves]
 
-    def _play(self, start: int, explorer: Explorer | None) -> None:
-        experience = self.experience
-        experience.begin(start)
-        over = False
-        while not over:
-            move = explorer.choose() if explorer else self._epsilon_greedy()
-            if move is None:
-                break
-            cell = experience.env.cell
-            over = experience.take(move)
-            if move not in self.priorities:
-                self.priorities[move] = self._priority(move, cell)
-            if experience.steps % self.settings.train_every == 0:
-                self._train()
-
-    def _epsilon_greedy(self) -> int:
-        span = self.moves.of[self.experience.state]
-        epsilon = max(
-            self.settings.epsilon, 1 - self.experience.steps / self.settings.epsilon_steps
-        )
-        if self.rng.random() < epsilon:
-            return int(self.rng.integers(span.start, span.stop))
-        return int(span.start + self.values(self.experience.state).argmax())
-
     def _priority(self, move: int, cell: int) -> float:
         if self.settings.bands == "off":
             return 0.0
@@ -105,16 +82,13 @@ class Dqn:
         wrong = after < before or self.moves.reward[move] == self.rewards.blocked
         return -1.0 if wrong and self.settings.bands == "repaired" else after
 
-    def _train(self) -> None:
-        """One round: targets for the stored moves, then a few gradient steps on samples."""
+    def train(self) -> float:
         settings = self.settings
-        self.network.reserve(self.experience.env.sighted)
-        stale = len(self.target.embedding) < len(self.network.embedding)
         stored = np.fromiter(self.priorities, np.int64)
         online = self.table(self.network)
-        if stale:
+        if len(self.target.embedding) < len(self.network.embedding):
             self.target.copy_from(self.network)
-        targets = self._targets(stored, online)
+        targets = self.targets(stored, online)
         self.rounds += 1
         if self.rounds % settings.target_every == 0:
             self.target.copy_from(self.network)
@@ -127,29 +101,26 @@ class Dqn:
             bands, weights, batches=settings.updates, size=settings.batch_size, rng=self.rng
         ):
             states, outputs = self._cells(stored[batch])
-            q = self.network(states).gather(1, self.network.tensor(outputs[:, None]))[:, 0]
+            q = self.pick(self.network(states), outputs)
             loss = self.optimiser.descend(
                 functional.huber_loss(q, self.network.tensor(targets[batch]))
             )
-        self.experience.note_loss(loss)
+        return loss
 
-    def _targets(self, stored: Ints, online: Floats) -> Floats:
+    def targets(self, stored: Ints, online: Floats) -> Floats:
+        """What the Q of each stored move should be, given the online network's table."""
         lagging = self.table(self.target)
         greedy = self.moves.best(online if self.settings.double else lagging)
         worth = np.zeros(self.experience.env.sighted)
         worth[self.moves.source[greedy]] = lagging[greedy]
         if self.settings.n_step > 1:
             self._follow(greedy, stored, worth)
-        targets = self._backed_up(stored, worth)
+        targets = self.moves.backed_up(stored, worth, self.rewards.gamma)
         if not self.settings.untried_first:
             return targets
         # Without a limit, the values of dead ends and loops would dwarf the ones that matter.
         furthest = self.rewards.moves_left(online[greedy[:1]]) + MARGIN
         return np.maximum(targets, self.rewards.values.take(furthest, mode="clip"))
-
-    def _backed_up(self, taken: Ints, worth: Floats) -> Floats:
-        after = np.where(self.moves.ends[taken], 0.0, worth[self.moves.lead[taken]])
-        return self.moves.reward[taken] + self.rewards.gamma * after
 
     def _follow(self, greedy: Ints, stored: Ints, worth: Floats) -> None:
         """Make each state's `worth` an n-step return, floored at the best return achieved.
@@ -161,21 +132,12 @@ class Dqn:
         followed = stand_in[self._cells(greedy)].astype(np.int64)
         states, followed = self.moves.source[greedy][followed >= 0], followed[followed >= 0]
         floor = np.pad(self.achieved, (0, len(worth) - len(self.achieved)), constant_values=-np.inf)
+        gamma = self.rewards.gamma
         for _ in range(self.settings.n_step - 1):
-            floor[states] = np.maximum(floor[states], self._backed_up(followed, floor))
-            worth[states] = self._backed_up(followed, worth)
+            floor[states] = np.maximum(floor[states], self.moves.backed_up(followed, floor, gamma))
+            worth[states] = self.moves.backed_up(followed, worth, gamma)
             np.maximum(worth, floor, out=worth)
         self.achieved = floor
-
-    def _settle(self) -> None:
-        """With every move tried, replay until the values prove their own greedy path shortest."""
-        if not self.experience.goals:
-            return
-        for _ in range(self.settings.max_rounds):
-            self._train()
-            if self._consistent(self.table(self.network)):
-                self.settled = True
-                return
 
     def _consistent(self, q: Floats) -> bool:
         """Q, in whole moves, promises what the greedy path delivers, and no move gains over 1.

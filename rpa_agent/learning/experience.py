@@ -43,6 +43,10 @@ class Moves:
         self.of[state] = slice(first, count)
         self.source[first:], self.spot[first:], self.lead[first:] = state, spots, leads
 
+    def backed_up(self, taken: Ints, worth: Floats, gamma: float) -> Floats:
+        """Each move's reward, plus the discounted worth of the state that it led to."""
+        return self.reward[taken] + gamma * np.where(self.ends[taken], 0.0, worth[self.lead[taken]])
+
     def best(self, values: Floats) -> Ints:
         """Each state's move of highest value."""
         firsts = np.array([moves.start for moves in self.of.values()])
@@ -74,8 +78,9 @@ class Experience:
         self._visited: list[int] = []
         goal = env.hexmap.codes[env.rules.goal]
         self.nearness: Callable[[Code], float] = cache(lambda code: jaccard(code, goal))
-        env.reset(seed=int(rng.integers(2**31)))
-        self._look()
+        for start in env.starts:
+            env.reset(options={"state": start})
+            self._look()
 
     @property
     def state(self) -> int:

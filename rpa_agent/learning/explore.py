@@ -22,10 +22,12 @@ class Explorer:
         self._untried: dict[int, list[int]] = {}
         """For each state that may still have some: its untried moves, the most promising last."""
         self._listed: set[int] = set()
+        for start in experience.moves.of:
+            self._list(start)
 
     def restart(self) -> int | None:
         """Where the next episode starts. None once there is nothing left to try."""
-        self._list(START)
+        self._list(self.experience.state)  # The horizon may have cut an episode off somewhere new.
         for state in reversed(list(self._untried)):
             if self._has_untried(state):
                 return state if self.settings.restarts else START
@@ -60,7 +62,7 @@ class Explorer:
         return bool(untried)
 
     def _list(self, state: int) -> None:
-        if state in self._listed:
+        if state in self._listed or state not in self.experience.moves.of:
             return
         self._listed.add(state)
         span = self.experience.moves.of[state]

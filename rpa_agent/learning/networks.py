@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -62,7 +61,7 @@ class Network(nn.Module):
         dtype = torch.float32 if array.dtype.kind == "f" else None
         return torch.as_tensor(array, dtype=dtype, device=self.device)
 
-    def reserve(self, states: int) -> None:
+    def _reserve(self, states: int) -> None:
         """Make room for states that have come into sight."""
         rows, width = self.embedding.shape
         if states > rows:
@@ -70,6 +69,7 @@ class Network(nn.Module):
             self.embedding = nn.Parameter(torch.cat([self.embedding.detach(), fresh.detach()]))
 
     def forward(self, states: Ints) -> Tensor:
+        self._reserve(int(states.max()) + 1)
         embedded = self.embedding.index_select(0, self.tensor(states))
         features = embedded + functional.linear(embedded, self.hidden, self.hidden_bias).relu()
         return functional.linear(features, self.head, self.head_bias)
@@ -77,10 +77,6 @@ class Network(nn.Module):
     @torch.no_grad()
     def evaluate(self, states: Ints) -> NDArray[np.float32]:
         return self.forward(states).cpu().numpy()
-
-    def frozen(self) -> Self:
-        """A copy to serve as the target network."""
-        return deepcopy(self).requires_grad_(False)
 
     def copy_from(self, other: Network) -> None:
         for name, weight in other.named_parameters():
@@ -98,6 +94,7 @@ class Adam:
         self._weights: list[Tensor] = list(network.parameters())
         self._means = [torch.zeros_like(weight) for weight in self._weights]
         self._squares = [torch.zeros_like(weight) for weight in self._weights]
+        self._updates = 0
         self._counts = [weight.new_zeros(()) for weight in self._weights]
 
     def descend(self, loss: Tensor) -> float:
@@ -106,6 +103,7 @@ class Adam:
             for moments in (self._means, self._squares):
                 new_rows = len(self._weights[0]) - len(moments[0])
                 moments[0] = functional.pad(moments[0], (0, 0, 0, new_rows))
+        self._updates += 1
         gradients = list(torch.autograd.grad(loss, self._weights))
         for group, rate in ((slice(1), 1.0), (slice(1, None), self.settings.shared_rate)):
             adam(
@@ -119,7 +117,7 @@ class Adam:
                 amsgrad=False,
                 beta1=self.settings.momentum,
                 beta2=0.999,
-                lr=self.settings.learning_rate * rate,
+                lr=self.settings.learning_rate * rate / (1 + self._updates / self.settings.halving),
                 weight_decay=0,
                 eps=self.settings.adam_epsilon,
                 maximize=False,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -31,6 +32,8 @@ class Settings:
 
     width: int = 32
     learning_rate: float = 0.02
+    halving: float = math.inf
+    """The gradient step at which the learning rate is down to half; at twice that, a third."""
     shared_rate: float = 0.02
     """Scales the learning rate of all but the embedding, since those weights move every value."""
     momentum: float = 0.5
@@ -90,6 +93,18 @@ ALGORITHMS = {
     "ppo": replace(_DDQN, learner="ppo", train_every=128, updates=4),
     "sac": replace(_DDQN, learner="sac"),
 }
+
+SITE_POLICY = Settings(
+    jaccard=False,
+    width=256,
+    halving=200,
+    shared_rate=0.2,
+    n_step=4,
+    batch_size=128,
+    updates=16,
+    max_rounds=300,
+)
+"""For one policy over all goals. Its network is as wide as it has goals, from 32 to `width`."""
 
 
 def settings_for(algo: str) -> Settings:

@@ -18,7 +18,7 @@ from rpa_agent.hexmap.rewards import REWARDS
 from rpa_agent.learning.experience import Check, Experience
 from rpa_agent.learning.settings import Settings, settings_for
 from rpa_agent.learning.ties import cheapest_greedy_path, spot_costs
-from rpa_agent.model.errors import RpaError
+from rpa_agent.model.errors import InputError, RpaError
 from rpa_agent.model.files import replacing
 from rpa_agent.model.graph import Rules
 
@@ -52,9 +52,16 @@ class Learned:
 class NoPathError(RpaError):
     """Training ended with no path to the goal."""
 
-    def __init__(self, message: str, attempt: Learned | None = None) -> None:
+    def __init__(self, message: str, attempt: Learned) -> None:
         super().__init__(message)
         self.attempt = attempt
+
+
+def generator(seed: int) -> np.random.Generator:
+    """The source of every random choice in one training."""
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. It must be 0 or more.")
+    return np.random.default_rng(seed)
 
 
 def save_weights(path: Path, weights: dict[str, NDArray[Any]], **notes: str) -> None:
@@ -81,7 +88,10 @@ def learn_path(
     settings = settings or settings_for(algo)
     from rpa_agent.learning.dqn import Dqn
     from rpa_agent.learning.networks import computing_on
+    from rpa_agent.learning.ppo import Ppo
+    from rpa_agent.learning.sac import Sac
 
+    learners: dict[str, type[Dqn | Ppo | Sac]] = {"dqn": Dqn, "ppo": Ppo, "sac": Sac}
     with computing_on(device) as where:
         wall, cpu = time.perf_counter(), time.process_time()
         env = HexEnv(
@@ -89,8 +99,8 @@ def learn_path(
             rewards=REWARDS[settings.rewards],
             horizon=settings.horizon,
         )
-        experience = Experience(env, masks=settings.masks, rng=np.random.default_rng(seed))
-        learner = {"dqn": Dqn}[settings.learner](experience, settings, where)
+        experience = Experience(env, masks=settings.masks, rng=generator(seed))
+        learner = learners[settings.learner](experience, settings, where)
         if START in experience.moves.of:
             learner.learn()
         moves = experience.follow(learner.values)
