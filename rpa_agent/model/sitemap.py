@@ -88,6 +88,8 @@ class Element(Cues):
     """The id of the element that reveals this one: a menu, a tab, a dialog's opener."""
     effect: Effect = "unknown"
     to: str | None = None
+    action: str = ""
+    """For a write: the address that it sends to."""
     hides: tuple[str, ...] = ()
     """For an opener: the ids of the elements that cannot be used while it is open."""
     modal: bool = False

@@ -73,7 +73,9 @@ def _numbers(text: str) -> set[Decimal]:
     return {
         Decimal(bare.replace(group, "").replace(point, "."))
         for group, point in (",.", ".,")
-        if re.fullmatch(rf"[-+]?(0|[1-9]\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?", bare)
+        if re.fullmatch(
+            rf"[-+]?(0|[1-9]\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?", bare
+        )
     }
 
 
@@ -112,9 +114,13 @@ def choose(wanted: str, options: Sequence[Sequence[str]]) -> int:
         if len(found) == 1:
             return found[0]
         if found:
-            raise Several(f'"{wanted}" fits several options: {quoted(options[n][0] for n in found[:5])}.')
+            raise Several(
+                f'"{wanted}" fits several options: {quoted(options[n][0] for n in found[:5])}.'
+            )
     near = closest(wanted, (option[0] for option in options), cutoff=0)
-    raise NoMatch(f'there is no option "{wanted}".' + (f" Closest: {quoted(near)}." if near else ""))
+    raise NoMatch(
+        f'there is no option "{wanted}".' + (f" Closest: {quoted(near)}." if near else "")
+    )
 
 
 class NoMatch(Refused):
