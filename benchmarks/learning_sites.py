@@ -5,8 +5,9 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from rpa_agent.hexmap.navigation import harmless_moves
 from rpa_agent.model.graph import SiteGraph, View
 from rpa_agent.model.sitemap import Element, Screen, SiteMap
 
@@ -46,12 +47,13 @@ def synthetic_site(elements: int, *, seed: int = 0) -> SiteMap:
         parts += [link(f"Page {child}", child, "main") for child in children[n]]
         if n and rng.random() < 0.3:
             parts.append(link("See also", rng.randrange(n), "main"))
+        form: dict[str, Any] = {"form": "edit", "trail": ("form",)}
         parts += [
-            Element(id=f"f{k}", role="textbox", name=f"Field {k}", control="text", trail=("form",))
+            Element(id=f"f{k}", role="textbox", name=f"Field {k}", control="text", **form)
             for k in range(FIELDS)
         ]
         parts.append(
-            Element(id="save", role="button", name="Save", effect="write", trail=("form",))
+            Element(id="save", role="button", name="Save", effect="write", submits=True, **form)
         )
         parts.append(Element(id="export", role="link", name="Export", effect="download"))
         parts.append(Element(id="ask", role="button", name="Delete", effect="open", modal=True))
@@ -76,9 +78,25 @@ class FormJob:
     goal: int
 
     @classmethod
-    def on(cls, graph: SiteGraph, screen: str) -> FormJob:
-        fields = tuple(graph.index[screen, f"f{k}"] for k in range(FIELDS))
-        return cls(graph, fields, graph.index[screen, "save"])
+    def hardest(cls, graph: SiteGraph, count: int) -> list[FormJob]:
+        """The jobs with the longest paths: one for each screen that has a form within reach."""
+        distances, queue = {graph.entry: 0}, [graph.entry]
+        jobs: dict[str, tuple[int, FormJob]] = {}
+        for view in queue:
+            for _, after in harmless_moves(graph, view):
+                if after not in distances:
+                    distances[after] = distances[view] + 1
+                    queue.append(after)
+            usable = {spot: graph.spots[spot].element for spot in graph.usable(view)}
+            for goal, button in usable.items():
+                if button.submits and button.form and button.behind == view.opened:
+                    fields = tuple(
+                        n for n, e in usable.items() if e.control and e.form == button.form
+                    )
+                    length = distances[view] + len(fields)
+                    if fields and length > jobs.get(view.screen, (0,))[0]:
+                        jobs[view.screen] = (length, cls(graph, fields, goal))
+        return [job for _, job in sorted(jobs.values(), key=lambda entry: -entry[0])[:count]]
 
     @property
     def start(self) -> Filling:

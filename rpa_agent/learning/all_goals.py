@@ -128,7 +128,7 @@ class AllGoals:
             worth[self.arrived] = self.rewards.goal
         # Without this floor, one slip near a goal would drag down every view behind it.
         floor = self.rewards.values.take(np.minimum(self.achieved, self.limit), mode="clip")
-        return np.maximum(worth, floor).astype(np.float32)
+        return np.asarray(np.maximum(worth, floor), np.float32)
 
     def _roll_out(self, greedy: Ints) -> None:
         """Follow the greedy policy in replay, and keep each shortest way that it has ever taken."""

@@ -13,7 +13,7 @@ from rpa_agent.model.graph import SiteGraph, View
 from rpa_agent.model.sitemap import Element, Screen, SiteMap
 
 GRAPH = SiteGraph(synthetic_site(200))
-JOB = FormJob.on(GRAPH, GRAPH.site.screens[-1].id)
+JOB = FormJob.hardest(GRAPH, 1)[0]
 
 
 def link(name, to, **more):

@@ -17,7 +17,7 @@ def texts(file):
 
 def test_the_picture_names_the_regions_and_numbers_the_path(tmp_path):
     graph = SiteGraph(synthetic_site(170))
-    path = shortest_path(FormJob.on(graph, graph.site.screens[-1].id))
+    path = shortest_path(FormJob.hardest(graph, 1)[0])
     svg, png = tmp_path / "map.svg", tmp_path / "map.PNG"
     draw_map(graph, [svg, png], path=path, title="Save a form")
     words = texts(svg)
