@@ -1,0 +1,1 @@
+"""Who should do the next task: event logs, a simulator, and dispatchers learned in it."""
