@@ -1,0 +1,1 @@
+"""MAPPO and QMIX. Importing any module here loads PyTorch."""
