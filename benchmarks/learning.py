@@ -191,7 +191,16 @@ class Benchmark:
 
     def ablation(self) -> Verdicts:
         """The demo task with one part changed: medians over 10 seeds (3 without masks)."""
-        header("variant", "shortest on", "episodes", "steps", "first at goal", "rounds", "CPU s")
+        header(
+            "variant",
+            "shortest on",
+            "episodes",
+            "steps",
+            "first at goal",
+            "first shortest",
+            "rounds",
+            "CPU s",
+        )
         for name, change in ABLATIONS.items():
             result = trials(self.demo, name, Settings(**change), 3 if "masks" in change else 10)
             summary = result.summary()
@@ -202,6 +211,7 @@ class Benchmark:
                 summary["episodes"],
                 summary["env_steps"],
                 median(arrivals) if arrivals else "never",
+                summary["steps_to_shortest"] if arrivals else "never",
                 median(len(run.losses) for run in result.runs),
                 summary["cpu_seconds"],
             )

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn import functional
 
 from rpa_agent.hexmap.gosper import Floats, Ints
@@ -14,6 +17,8 @@ from rpa_agent.learning.learner import Learner
 from rpa_agent.learning.networks import Network
 from rpa_agent.learning.settings import Settings
 
+ROUNDS_AT_GOAL = 20
+"""The most rounds of replay after an episode that reached the goal."""
 MARGIN = 3
 """States more than this many moves further from the goal than the start need no exact value."""
 
@@ -28,18 +33,32 @@ class Dqn(Learner):
         self.rounds = 0
         self.priorities: dict[int, float] = {}
         """The replay. Moves are deterministic, so a count stands for a move's copies."""
+        self.arrivals: dict[int, int] = {}
+        """For each state: the first stored move that led to it."""
         self.achieved: Floats = np.empty(0)
         """For each state: the best return that a greedy policy has got from it, in replay."""
 
     def learn(self) -> None:
         super().learn()
-        if self.explorer and self.explorer.restart() is None and self.experience.goals:
-            # With every move tried, replay until the values prove their own path shortest.
-            for _ in range(self.settings.max_rounds):
-                self.experience.note_loss(self.train())
-                self.settled = self._consistent(self.table(self.network))
-                if self.settled:
-                    return
+        if self.explorer and self.experience.goals:
+            consistent = self._settle(self.settings.max_rounds)
+            self.settled = consistent and self.explorer.restart() is None
+
+    def after_step(self) -> None:
+        if not self.explorer:
+            super().after_step()
+        elif self.experience.state in self.experience.goals:
+            self._settle(min(ROUNDS_AT_GOAL, self.settings.max_rounds))
+        elif self.experience.goals:  # Until then, no move is better than another.
+            super().after_step()
+
+    def _settle(self, rounds: int) -> bool:
+        """Replay until the values prove that the moves tried hold no path shorter than theirs."""
+        for _ in range(rounds):
+            self.experience.note_loss(self.train())
+            if self._consistent(self.table(self.network)):
+                return True
+        return False
 
     def next_start(self) -> int | None:
         return self.explorer.restart() if self.explorer else super().next_start()
@@ -56,16 +75,33 @@ class Dqn(Learner):
     def remember(self, move: int, cell: int, *, over: bool) -> None:
         if move not in self.priorities:
             self.priorities[move] = self._priority(move, cell)
+            self.arrivals.setdefault(int(self.moves.lead[move]), move)
 
     def values(self, state: int) -> Floats:
+        span = self.moves.of[state]
         if not self.lookahead:
-            return super().values(state)
-        return self.network.evaluate(self.moves.lead[self.moves.of[state]])[:, 0].astype(np.float64)
+            return self._if_tried(span, super().values(state))
+        return self._if_tried(span, self.network.evaluate(self.moves.lead[span])[:, 0])
 
     def table(self, network: Network) -> Floats:
         """Q for every move in sight."""
         q = network.evaluate(np.arange(self.experience.env.sighted))
-        return q[self._cells(slice(None))].astype(np.float64)
+        return self._if_tried(slice(None), q[self._cells(slice(None))])
+
+    def _if_tried(self, moves: slice, q: NDArray[np.floating[Any]]) -> Floats:
+        """An untried move's value is a guess, which only epsilon-greedy exploration has use for."""
+        if self.explorer:
+            q = np.where(self._stand_ins(moves) < 0, self.rewards.blocked, q)
+        return q.astype(np.float64)
+
+    def _stand_ins(self, moves: slice) -> Ints:
+        """For each move: the stored one that counts as it, or -1."""
+        if not self.lookahead:
+            numbers = np.arange(*moves.indices(len(self.moves.times)))
+            return np.where(self.moves.times[moves] > 0, numbers, -1)
+        by_lead = np.full(self.experience.env.sighted, -1)
+        by_lead[list(self.arrivals)] = list(self.arrivals.values())
+        return by_lead[self.moves.lead[moves]]
 
     def _cells(self, moves: Ints | slice) -> tuple[Ints, Ints]:
         """The network's input and output for each move."""
@@ -114,7 +150,7 @@ class Dqn(Learner):
         worth = np.zeros(self.experience.env.sighted)
         worth[self.moves.source[greedy]] = lagging[greedy]
         if self.settings.n_step > 1:
-            self._follow(greedy, stored, worth)
+            self._follow(greedy, worth)
         targets = self.moves.backed_up(stored, worth, self.rewards.gamma)
         if not self.settings.untried_first:
             return targets
@@ -122,14 +158,12 @@ class Dqn(Learner):
         furthest = self.rewards.moves_left(online[greedy[:1]]) + MARGIN
         return np.maximum(targets, self.rewards.values.take(furthest, mode="clip"))
 
-    def _follow(self, greedy: Ints, stored: Ints, worth: Floats) -> None:
+    def _follow(self, greedy: Ints, worth: Floats) -> None:
         """Make each state's `worth` an n-step return, floored at the best return achieved.
 
         The return follows the greedy policy for as long as the replay holds its moves.
         """
-        stand_in = np.full((len(worth), len(self.network.head)), -1, np.int32)
-        stand_in[self._cells(stored)] = stored
-        followed = stand_in[self._cells(greedy)].astype(np.int64)
+        followed = self._stand_ins(slice(None))[greedy]
         states, followed = self.moves.source[greedy][followed >= 0], followed[followed >= 0]
         floor = np.pad(self.achieved, (0, len(worth) - len(self.achieved)), constant_values=-np.inf)
         gamma = self.rewards.gamma

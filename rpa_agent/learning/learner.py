@@ -47,9 +47,12 @@ class Learner(ABC):
                 cell = experience.env.cell
                 over = experience.take(move)
                 self.remember(move, cell, over=over)
-                if experience.steps % settings.train_every == 0:
-                    experience.note_loss(self.train())
+                self.after_step()
             experience.check(experience.follow(self.values))
+
+    def after_step(self) -> None:
+        if self.experience.steps % self.settings.train_every == 0:
+            self.experience.note_loss(self.train())
 
     def next_start(self) -> int | None:
         """Where the next episode starts. None stops training."""
