@@ -13,10 +13,10 @@ from rpa_agent.dispatch.logs.layout import USUAL_NAMES, Layout, Record
 from rpa_agent.model.errors import InputError
 
 MAX_RECORDS = 1_000_000
+MAX_LINE = 100_000
 MAX_XML_DEPTH = 100
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
-HEADER_WITHIN_CHARACTERS = 100_000
 FORMULA = re.compile(r"'*[=+\-@]")
 """A cell that starts like this is written behind an apostrophe, so that it stays text."""
 
@@ -29,7 +29,7 @@ def csv_records(text: str, layout: Layout, source: str) -> list[Record]:
             raise InputError(f'{source}, line {header_line}: two columns are called "{name}".')
     places = [header.index(found[role]) if role in found else None for role in USUAL_NAMES]
     needed = 1 + max(header.index(name) for name in found.values())
-    _check_count(text.count("\n") - header_line, source)
+    _check_count(max(map(text.count, "\r\n")) - header_line, source)
 
     records = []
     line = 0
@@ -51,16 +51,21 @@ def csv_records(text: str, layout: Layout, source: str) -> list[Record]:
 
 
 def _rows(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
     for cells in reader:
         yield reader.line_num, [cell.strip() for cell in cells]
 
 
+def _lines(text: str) -> Iterator[str]:
+    for line in io.StringIO(text, newline=""):
+        if len(line) > MAX_LINE:
+            raise csv.Error(f"a line of over {MAX_LINE:,} characters")
+        yield line
+
+
 def _header(text: str, layout: Layout) -> tuple[str, int, list[str]]:
     """The separator, line and cells of the early row that names the most roles."""
-    opening = text[:HEADER_WITHIN_CHARACTERS]
+    opening = text[:MAX_LINE]
     candidates = (
         (separator, line, cells)
         for separator in SEPARATORS

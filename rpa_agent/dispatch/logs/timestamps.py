@@ -14,7 +14,9 @@ from rpa_agent.model.errors import InputError
 
 NUMBER = re.compile(r"\d+([.,]\d+)?")
 COMPACT = re.compile(r"\d{8}|\d{14}")
-YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+# fromisoformat would read the minutes of "13.05" as a fraction of a second.
+DOTTED_TIME = re.compile(r"(?<=\d[ T])\d\d?\.\d\d(\.\d\d)?(?!\d)")
 # dateutil reads "GMT+2" the POSIX way, as two hours behind.
 ZONE_BEFORE_OFFSET = re.compile(r"(GMT|UTC) ?(?=[+-]\d)", re.IGNORECASE)
 SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
@@ -35,7 +37,7 @@ def read_times(
     zone = _zone(layout.timezone)
     day_first = layout.day_first
     if day_first is None:
-        dates = {text: found for text in lines if (found := YEAR_LAST.search(text))}
+        dates = {text: found for text in lines if (found := YEAR_LAST.match(text))}
         pairs = {text: (int(found[1]), int(found[3])) for text, found in dates.items()}
         day_first = next((a > 12 for a, b in pairs.values() if max(a, b) > 12), None)
         unclear = next((text for text, (a, b) in pairs.items() if a != b), None)
@@ -53,7 +55,7 @@ def read_times(
             order = f" with the {'day' if day_first else 'month'} first"
             raise fault(
                 text,
-                f"is not a date and time{order if YEAR_LAST.search(text) else ''}. "
+                f"is not a clear date and time{order if YEAR_LAST.match(text) else ''}. "
                 "Write it like 2024-01-31 14:05:00+01:00.",
             ) from None
     if len(first_by_offset) == 2 and not layout.timezone:
@@ -77,13 +79,15 @@ def _parse(text: str, *, day_first: bool) -> datetime:
         raise ValueError(text)
     if NUMBER.fullmatch(text) and not COMPACT.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
-    if found := YEAR_LAST.search(text):
-        first, _, second, year = found.groups()
+    if found := YEAR_LAST.match(text):
+        first, separator, second, year = found.groups()
         day, month = (first, second) if day_first else (second, first)
         iso = f"{parser.parserinfo().convertyear(int(year)):04}-{month:0>2}-{day:0>2}"
-        text = text.replace(found[0], iso)
-        if int(month) > 12:
+        # In 24-01-15 the year could as well be first.
+        if int(month) > 12 or (separator == "-" and len(year) == 2):
             raise ValueError(text)
+        text = iso + text[found.end() :]
+    text = DOTTED_TIME.sub(lambda time: time[0].replace(".", ":"), text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -101,11 +105,10 @@ def _from_number(number: float) -> datetime:
 
 
 def _from_words(text: str) -> datetime:
-    # dateutil fills in what is missing, so a partial date shows as two different answers.
-    one, other = (
-        parser.parse(text, default=default, tzinfos=_offset)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-    )
+    # dateutil guesses what is missing or unclear, which shows as two different answers.
+    one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_offset)
+    day_first = not text[:4].isdigit()
+    other = parser.parse(text, default=datetime(2004, 3, 3), tzinfos=_offset, dayfirst=day_first)
     if one != other:
         raise ValueError(text)
     return one
