@@ -119,4 +119,5 @@ class Observer:
         return scaled
 
     def _gently(self, minutes: Floats) -> Floats:
-        return np.log1p(minutes / self.profile.unit)
+        scaled: Floats = np.log1p(minutes / self.profile.unit)
+        return scaled

@@ -59,7 +59,7 @@ def _distribution(evaluation: Evaluation) -> Figure:
         axes.plot(np.quantile(times["throughput"], shares), shares, label=name, linewidth=width)
     _minutes_axis(axes, "throughput", evaluation)
     axes.set_ylabel("Share of cases finished")
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside right center")
     return figure
 
 

@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -90,3 +92,10 @@ def test_help_loads_nothing_heavy_and_baselines_do_without_torch(rpa):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_manuals_example_runs(rpa, capsys):
+    manual = (Path(__file__).parents[2] / "docs/dispatch.md").read_text("utf-8")
+    rpa("train log.csv --name desk --blocks 1")
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert capsys.readouterr().out == "new bot\n"
