@@ -89,14 +89,17 @@ class Benchmark:
         return plan_task(task, self.graphs[task.site], samples, rehearsing=True)
 
     def scale(self) -> Verdicts:
-        """A synthetic map of 13,000 elements. It runs first, so that peak memory is its own."""
-        graph = SiteGraph(synthetic_site(round(HUGE * 1.03)))
-        header("work", "elements", "result", "wall s", "CPU s", "peak MB")
+        """13,000 elements or more. It runs first, so that the peak memory is its own."""
+        graph = max(self.graphs.values(), key=lambda graph: len(graph.spots))
+        if len(graph.spots) < HUGE:
+            graph = SiteGraph(synthetic_site(round(HUGE * 1.03)))
+        header("work", "map", "elements", "result", "wall s", "CPU s", "peak MB")
 
         def report(work: str, result: str, wall: float, cpu: float) -> None:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             row(
                 work,
+                graph.site.name,
                 len(graph.spots),
                 result,
                 wall,
@@ -176,7 +179,7 @@ class Benchmark:
                 yield f"{name}: at most 200 episodes", median(episodes) <= 200
 
     def rivals(self) -> Verdicts:
-        """The demo task: medians over 10 seeds, with 20,000 steps each."""
+        """The demo task: medians over 10 seeds, with a budget of 20,000 steps each."""
         keys = ["solved", "episodes", "env_steps", "steps_to_shortest", "seconds", "cpu_seconds"]
         header("algorithm", *keys)
         results = []

@@ -95,7 +95,10 @@ def _screen_levels(site: SiteMap) -> dict[str, int]:
 
 def _modules(screens: Sequence[Screen]) -> list[str]:
     """Each screen's module: the first part of its address that most screens do not share."""
-    addresses = [re.findall(r"[^/?#&!]+", screen.address) for screen in screens]
+    addresses = [
+        [part for part in re.split(r"[/?#&!]", screen.address) if re.search(r"[^\W_]|{}", part)]
+        for screen in screens
+    ]
     names = ["home"] * len(screens)
     undecided = list(range(len(screens)))
     for depth in range(max(map(len, addresses))):

@@ -95,7 +95,8 @@ class _Picture:
         self.axes.text(x, y, text, None, size=size, weight="bold" if bold else "normal", **style)
 
     def colour(self, module: Code | None, level: int) -> Colour:
-        lightness = 0.88 - 0.28 * level / max(self.deepest, 2)
+        # Most screens lie near the entry, so the first levels get the widest steps.
+        lightness = 0.88 - 0.32 * (1 - 0.7**level)
         if module is None:
             return (lightness,) * 3
         # Steps of the golden angle keep neighbouring families apart, however many there are.
@@ -112,9 +113,9 @@ class _Picture:
             grid = PolyCollection(list(self.cells), facecolors="none", edgecolors="white")
             grid.set(linewidth=0.4, alpha=0.55)
             self.axes.add_collection(grid)
-        for depth, colour, width in ((3, "white", 1.3), (2, "#4a5160", 0.8), (1, INK, 1.8)):
+        for depth, colour, width in ((3, "white", 1.1), (2, "#3d4452", 1.3), (1, INK, 2.3)):
             rings = _outlines([shape for code, shape in self.shapes.items() if len(code) == depth])
-            width *= min(1.0, 0.4 + self.pitch / 30)
+            width *= min(1.0, 0.25 + self.pitch / 30)
             self.axes.add_collection(LineCollection(rings, colors=colour, linewidths=width))
 
     def draw_path(self, path: Sequence[int]) -> None:
@@ -247,7 +248,8 @@ def _spread(points: Floats, gap: float) -> Floats:
         apart = spread[:, None] - spread
         distance = np.maximum(np.hypot(apart[..., 0], apart[..., 1]), 1e-9)[..., None]
         spread += (apart / distance * np.maximum(gap - distance, 0)).sum(axis=1) / 4
-    return np.clip(spread, BADGE, MAP - BADGE)
+        np.clip(spread, BADGE, MAP - 2 * BADGE, out=spread)
+    return spread
 
 
 def _short(text: str, length: int) -> str:

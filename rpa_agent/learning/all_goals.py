@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn import functional
 
 from rpa_agent.hexmap.env import HexEnv
 from rpa_agent.hexmap.gosper import Ints
@@ -26,6 +27,8 @@ BAND_WEIGHT = 0.8
 """How much of a loss weight comes from the band; the rest is uniform."""
 ERROR_SHARE = 0.7
 """How much of a batch is drawn by TD error; the rest is uniform."""
+SLACK = 0.2
+"""An error under this share of a move costs nothing, which frees the network for those that do."""
 MARGIN = 2
 NEVER = 2**30
 
@@ -80,6 +83,7 @@ class AllGoals:
     def learn(self) -> None:
         settings, tensor = self.settings, self.network.tensor
         weights = tensor(self._loss_weights())
+        slack = SLACK * -self.rewards.step
         lagging = self.table()
         while self.rounds < settings.max_rounds:
             online = self.table()
@@ -97,7 +101,7 @@ class AllGoals:
             wanted = tensor(targets)
             for batch in self.rng.choice(len(errors), (settings.updates, size), p=chances):
                 rows = tensor(batch)
-                squares = (self.network(batch) - wanted[rows]).square()
+                squares = functional.softshrink(self.network(batch) - wanted[rows], slack).square()
                 self.optimiser.descend((weights[rows] * squares).sum(1).mean())
             self.rounds += 1
 

@@ -36,7 +36,7 @@ class Settings:
     """The gradient step at which the learning rate is down to half; at twice that, a third."""
     shared_rate: float = 0.02
     """Scales the learning rate of all but the embedding, since those weights move every value."""
-    momentum: float = 0.5
+    adam_betas: tuple[float, float] = (0.5, 0.999)
     adam_epsilon: float = 1e-4
     batch_size: int = 256
     train_every: int = 32
@@ -82,7 +82,7 @@ _DDQN = Settings(
     target_every=4,
     learning_rate=0.003,
     shared_rate=1.0,
-    momentum=0.9,
+    adam_betas=(0.9, 0.999),
     adam_epsilon=1e-8,
 )
 
@@ -97,12 +97,14 @@ ALGORITHMS = {
 SITE_POLICY = Settings(
     jaccard=False,
     width=256,
-    halving=200,
+    learning_rate=0.01,
+    halving=300,
     shared_rate=0.2,
     n_step=4,
-    batch_size=128,
+    adam_betas=(0.8, 0.98),
+    adam_epsilon=1e-6,
     updates=16,
-    max_rounds=300,
+    max_rounds=200,
 )
 """For one policy over all goals. Its network is as wide as it has goals, from 32 to `width`."""
 
