@@ -179,13 +179,13 @@ class Benchmark:
                 yield f"{name}: at most 200 episodes", median(episodes) <= 200
 
     def rivals(self) -> Verdicts:
-        """The demo task: medians over 10 seeds, with a budget of 20,000 steps each."""
+        """The demo task: medians over 20 seeds, with a budget of 20,000 steps each."""
         keys = ["solved", "episodes", "env_steps", "steps_to_shortest", "seconds", "cpu_seconds"]
         header("algorithm", *keys)
         results = []
         for algo, settings in ALGORITHMS.items():
             results.append(
-                trials(self.demo, algo, replace(settings, max_steps=20_000), 10).summary()
+                trials(self.demo, algo, replace(settings, max_steps=20_000), 20).summary()
             )
             row(algo, *(results[-1][key] for key in keys))
         ours, best = results[0]["env_steps"], min(r["steps_to_shortest"] for r in results[1:])

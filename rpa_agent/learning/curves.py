@@ -46,11 +46,10 @@ def _plot(axes: Axes, comparison: Sequence[Trials], curve_of: Callable[[Learned]
         grid = np.geomspace(
             max(1, min(x[0] for x, _ in curves)), max(1, *(x[-1] for x, _ in curves)), 150
         )
-        values = np.array(
-            [y[np.maximum(np.searchsorted(x, grid + 1e-6) - 1, 0)] for x, y in curves]
-        )
-        axes.plot(grid, values.mean(axis=0), color=f"C{n}", label=trials.name)
-        axes.fill_between(grid, values.min(axis=0), values.max(axis=0), fc=f"C{n}", alpha=0.15)
+        values = np.array([np.r_[np.nan, y][np.searchsorted(x, grid + 1e-6)] for x, y in curves])
+        low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        axes.plot(grid, np.nanmean(values, axis=0), color=f"C{n}", label=trials.name)
+        axes.fill_between(grid, low, high, fc=f"C{n}", alpha=0.12)
     axes.set_xscale("log")
     axes.grid(alpha=0.25)
 

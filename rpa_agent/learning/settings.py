@@ -69,29 +69,59 @@ class Settings:
     gae_lambda: float = 0.95
 
 
-_DDQN = Settings(
+_RIVAL = Settings(
     n_step=1,
     lookahead=False,
     untried_first=False,
     jaccard=False,
     bands="off",
     by_error=False,
-    batch_size=64,
-    train_every=8,
-    updates=2,
-    target_every=4,
-    learning_rate=0.003,
-    shared_rate=1.0,
     adam_betas=(0.9, 0.999),
     adam_epsilon=1e-8,
+)
+
+# The rivals' values are the best that `benchmarks.learning --part tune` found on the demo task.
+_DDQN = replace(
+    _RIVAL,
+    rewards="goal-only",
+    width=64,
+    learning_rate=0.001,
+    shared_rate=0.1,
+    batch_size=128,
+    train_every=4,
+    updates=2,
+    epsilon=0.02,
+    epsilon_steps=4_000,
 )
 
 ALGORITHMS = {
     "improved-ddqn": Settings(),
     "ddqn": _DDQN,
     "dqn": replace(_DDQN, double=False),
-    "ppo": replace(_DDQN, learner="ppo", train_every=128, updates=4),
-    "sac": replace(_DDQN, learner="sac"),
+    "ppo": replace(
+        _RIVAL,
+        learner="ppo",
+        restarts=False,
+        horizon=25,
+        learning_rate=0.003,
+        shared_rate=0.1,
+        train_every=64,
+        updates=10,
+        entropy=0.1,
+        gae_lambda=0.5,
+    ),
+    "sac": replace(
+        _RIVAL,
+        learner="sac",
+        horizon=50,
+        learning_rate=0.01,
+        shared_rate=0.1,
+        batch_size=128,
+        train_every=4,
+        updates=2,
+        target_every=4,
+        entropy=0.03,
+    ),
 }
 
 SITE_POLICY = Settings(

@@ -39,7 +39,7 @@ class Learned:
     first_goal: int | None
     """The environment step at which the goal was first reached."""
     returns: list[float] = field(repr=False)
-    """One for each episode. The last is the path's own."""
+    """One for each episode, exploration included. `checks` follows the greedy policy."""
     losses: list[tuple[int, float]] = field(repr=False)
     """The episode and the loss of each round of training."""
     checks: list[Check] = field(repr=False)
@@ -109,10 +109,6 @@ def learn_path(
             moves = cheapest_greedy_path(
                 experience, learner.values, length=len(moves), costs=prices
             )
-    if moves:
-        experience.begin()
-        for move in moves:
-            experience.take(move)
     experience.check(moves)
     learned = Learned(
         algo=algo,

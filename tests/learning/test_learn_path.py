@@ -96,9 +96,11 @@ def test_the_path_comes_from_the_network():
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_each_algorithm_learns_and_a_seed_repeats_its_run(algo):
-    brief = replace(ALGORITHMS[algo], patience=200, max_steps=8000)
-    first, second = (learn_path(STROLL, algo=algo, seed=3, settings=brief) for _ in range(2))
-    assert reaches_goal(STROLL, first.path) and len(first.path) == len(shortest_path(STROLL))
+    # In each state one move of three goes on and the others go back, so luck is 1 in 243.
+    chain = Maze({n: {n: 0, n + 10: n + 1 if n < 4 else -1, n + 20: 0} for n in range(5)})
+    brief = replace(ALGORITHMS[algo], patience=100, max_steps=8000)
+    first, second = (learn_path(chain, algo=algo, seed=3, settings=brief) for _ in range(2))
+    assert first.path == [10, 11, 12, 13, 14]
     assert (first.returns, first.losses, first.path) == (second.returns, second.losses, second.path)
 
 
