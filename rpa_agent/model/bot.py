@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -11,7 +14,7 @@ from rpa_agent.model.errors import InputError
 from rpa_agent.model.files import Data, Stored
 from rpa_agent.model.sitemap import Cues, SignIn
 from rpa_agent.model.task import Task
-from rpa_agent.model.text import closest, quoted
+from rpa_agent.model.text import closest, digest, quoted
 from rpa_agent.model.workspace import Workspace
 
 
@@ -54,11 +57,20 @@ class Step(Data):
         return f'{verb} "{name}"'
 
 
-class Detour(Data):
-    """The site policy's choice on a screen off the path: the steps that leave that screen."""
+class Detours(Stored):
+    """The site policy's choices: how to get back to the path from a screen that is not on it."""
 
-    address: str
-    steps: list[Step]
+    KIND = "table of detours"
+    REMEDY = "Train the bot again with `rpa train`."
+
+    rejoin: int = 0
+    """The step on whose screen the detours end."""
+    steps: dict[str, list[Step]] = {}
+    """By a screen's address: the steps that leave it."""
+
+    @staticmethod
+    def file(workspace: Workspace, bot: str) -> Path:
+        return workspace.policy(bot) / "detours.json"
 
 
 class Bot(Stored):
@@ -70,9 +82,9 @@ class Bot(Stored):
     url: str
     sign_in: SignIn | None = None
     allow_read: tuple[str, ...] = ()
+    background: tuple[str, ...] = ()
     task: Task
     steps: list[Step]
-    detours: list[Detour] = []
 
     @model_validator(mode="after")
     def _steps_fit_the_task(self) -> Self:
@@ -93,6 +105,23 @@ class Bot(Stored):
             hint = f"Closest: {quoted(near)}." if near else "Make one with `rpa train TASK.toml`."
             raise InputError(f'No bot "{name}" in {workspace.root / "policies"}. {hint}')
         return cls.load(workspace.bot_file(name))
+
+    @classmethod
+    def id_for(cls, workspace: Workspace, name: str, task: Task) -> str:
+        """The id of the bot of this name, or of this task under another name, or else a new one.
+
+        A new id comes from the names, so that a bot that is deleted and trained again has it too.
+        """
+        bots = {}
+        for other in workspace.bots():
+            with suppress(InputError):
+                bots[other] = cls.load(workspace.bot_file(other))
+        if name in bots and bots[name].task.site == task.site:
+            return bots[name].id
+        if same := [bot.id for bot in bots.values() if bot.task == task and task.fields]:
+            return same[0]
+        ids = (digest(task.site, name, attempt, length=16) for attempt in itertools.count())
+        return next(new for new in ids if all(bot.id != new for bot in bots.values()))
 
     @property
     def writes(self) -> bool:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from rpa_agent.model.errors import RpaError
 
-Status = Literal["succeeded", "rejected", "failed", "needs_review"]
+Status = Literal["succeeded", "rejected", "failed", "needs_review", "ready"]
+"""`ready` is what a dry run gives in place of `succeeded`."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Outcome:
     status: Status
     message: str = ""
     extracted: dict[str, str] = field(default_factory=dict)
+    screenshot: str = ""
 
 
 class RowError(RpaError):
@@ -31,3 +33,9 @@ class Refused(RowError):
     """The data or the site said no."""
 
     status = "rejected"
+
+
+class Unconfirmed(RowError):
+    """A write was answered with something other than success or the same form with errors."""
+
+    status = "needs_review"

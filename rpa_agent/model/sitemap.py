@@ -135,6 +135,8 @@ class SiteMap(Stored):
     """The id of the screen on which every path starts, once signed in."""
     sign_in: SignIn | None = None
     allow_read: tuple[str, ...] = ()
+    background: tuple[str, ...] = ()
+    """Requests, as "METHOD address", that pages send as they load and that may write."""
     screens: list[Screen]
 
     @model_validator(mode="after")

@@ -43,6 +43,10 @@ def digest(*parts: object, length: int = 10) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:length]
 
 
+def slug(text: str, joint: str = "-") -> str:
+    return joint.join(re.findall(r"[^\W_]+", text.casefold()))
+
+
 def quoted(texts: Iterable[str]) -> str:
     return ", ".join(f'"{text}"' for text in texts)
 

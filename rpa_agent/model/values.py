@@ -5,7 +5,9 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 
 from dateutil import parser
 
@@ -17,6 +19,17 @@ _YES = {"yes", "y", "true", "1", "on", "x", "checked"}
 _NO = {"no", "n", "false", "0", "off", "unchecked"}
 _DATE_FORMAT = re.compile(r"(dd|mm|yyyy)([-./])(dd|mm)\2(dd|yyyy)", re.IGNORECASE)
 _PARTS = re.compile(r"\s+[-–—|·]\s+|\s*[<>()\[\]]\s*")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    texts: tuple[str, ...]
+    """Empty to clear the field."""
+    replace: bool = False
+    """For a field with several values: take out the others."""
+    dates: DateOrder | None = None
+    folder: Path = Path()
+    """Where the names of files start from."""
 
 
 def as_flag(text: str) -> bool:
@@ -77,6 +90,22 @@ def _numbers(text: str) -> set[Decimal]:
             rf"[-+]?(0|[1-9]\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?", bare
         )
     }
+
+
+def as_number(text: str) -> str:
+    """The text as a number control takes it."""
+    if re.fullmatch(r"-?\d*\.?\d+", text):
+        return text
+    if len(found := _numbers(text)) != 1:
+        doubt = "can be read in two ways" if found else "is not a number"
+        raise Refused(f'"{text}" {doubt}. Write it as 1234.5.')
+    return str(found.pop())
+
+
+def existing_file(text: str, folder: Path) -> Path:
+    if not (path := folder / Path(text).expanduser()).is_file():
+        raise Refused(f"there is no file {path}.")
+    return path
 
 
 def same_content(asked: str, shown: str) -> bool:

@@ -22,12 +22,17 @@ DESTRUCTIVE = _any_of(
     r"|wipe|truncate|archive|deactivate|disable|suspend|ban|block|terminate|unsubscribe|unlink"
     r"|shutdown|restart|flush|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|删除"
 )
-CHANGES_STATE = _any_of(
-    r"save|submit|send|resend|publish|unpublish|approve|reject|decline|accept|confirm|apply|pay"
-    r"|toggle|mark|enable|activate|restore|reopen|complete|duplicate|clone|subscribe|(un)?follow"
-    r"|(un)?watch|(un)?star|(un)?pin|(un)?lock|(up|down)?vote|run|execute|sync|remind|impersonate"
-    r"|cancel (?=\w)\w+|close (?=\w)\w+|move (up|down)|regenerate|speichern|enregistrer|guardar"
+_ACTS = (
+    r"resend|(un)?publish|approve|reject|decline|accept|toggle|mark|enable|activate|restore|reopen"
+    r"|complete|duplicate|clone|subscribe|(un)?follow|(un)?watch|(un)?star|(un)?pin|(un)?lock"
+    r"|(up|down)?vote|sync|remind|impersonate|cancel[ _-]\w+|close[ _-]\w+|move (up|down)|regenerate"
 )
+ACTS_AT_ONCE = _any_of(_ACTS)
+"""Even as a plain link, this may change something."""
+CHANGES_STATE = _any_of(
+    rf"{_ACTS}|save|submit|send|confirm|apply|pay|run|execute|update|yes|speichern|enregistrer|guardar"
+)
+"""As a button, this may change something, whatever request it sends."""
 BACKS_OUT = _any_of(
     r"cancel|close|dismiss|back|previous|no|×|✕|x( icon)?|abbrechen|annuler", whole=True
 )

@@ -36,6 +36,10 @@ class Workspace:
     def bot_file(self, name: str) -> Path:
         return self.policy(name) / "bot.json"
 
+    def recorded_row(self, bot: str) -> Path:
+        """The values that were typed when the bot was imported."""
+        return self.private / "rows" / f"{checked_name(bot, 'bot')}.csv"
+
     def bots(self) -> list[str]:
         return sorted(file.parent.name for file in self.root.glob("policies/*/bot.json"))
 

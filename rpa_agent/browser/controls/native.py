@@ -1,0 +1,131 @@
+"""Drivers for checkboxes, radio buttons, selects, two-list pickers and uploads."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from rpa_agent.browser.controls.base import Driver, Option, option_named
+from rpa_agent.browser.tab import translated
+from rpa_agent.model.outcome import Refused
+from rpa_agent.model.text import fold
+from rpa_agent.model.values import NoMatch, as_flag, existing_file
+
+
+class Checkbox(Driver):
+    async def put(self, *, again: bool = False) -> None:
+        if await self.difference() is not None:
+            await self.click(await self.ask("toggleOf"))
+
+    async def difference(self) -> str | None:
+        checked = (await self.ask("inspect"))["checked"]
+        return None if checked == as_flag(self.text or "no") else "yes" if checked else "no"
+
+
+class Choices(Driver):
+    """A select, a group of radio buttons, or a group of checkboxes."""
+
+    _expected: list[str]
+
+    async def _target(self) -> tuple[list[Option], list[Option]]:
+        """All options, and those that should be on."""
+        several = self.node.control in ("multiselect", "checkboxes")
+        texts = self.wanted.texts if several else tuple(filter(None, [self.text]))
+        # Options may be on their way, when they depend on the field before.
+        with suppress(NoMatch):
+            options = await self.ask("choices")
+            return options, self._chosen(texts, options, several)
+        await self.session.settle()
+        options = await self.ask("choices")
+        return options, self._chosen(texts, options, several)
+
+    def _chosen(self, texts: tuple[str, ...], options: list[Option], several: bool) -> list[Option]:
+        named = [option_named(text, options) for text in texts]
+        if several:
+            return [o for o in options if o in named or (o["on"] and not self.wanted.replace)]
+        if not (chosen := named or [option for option in options if option["empty"]][:1]):
+            raise Refused("it has no empty choice, so it cannot be cleared.")
+        return chosen
+
+    async def put(self, *, again: bool = False) -> None:
+        options, chosen = await self._target()
+        self._expected = [option["texts"][0] for option in chosen]
+        wrong = [option for option in options if option["on"] != (option in chosen)]
+        if wrong and self.node.tag == "select":
+            await self.ask("selectOptions", [option["ref"] for option in chosen])
+            await self.session.settle(timers=False)
+        elif wrong:
+            for option in chosen if self.node.control == "radio" else wrong:
+                ref = self.node.ref.sibling(option["ref"])
+                await self.click(await self.tab.call("toggleOf", ref))
+
+    async def difference(self) -> str | None:
+        held = [option["texts"][0] for option in await self.ask("choices") if option["on"]]
+        return None if held == self._expected else "; ".join(held)
+
+
+class TwoLists(Driver):
+    """Options move from a list of those available to a list of those chosen."""
+
+    _expected: list[str]
+
+    async def put(self, *, again: bool = False) -> None:
+        available, chosen = await self._options(0), await self._options(1)
+        named = [option_named(text, available + chosen) for text in self.wanted.texts]
+        keep = [o for o in chosen if o in named or not self.wanted.replace]
+        add = [o["texts"][0] for o in available if o in named]
+        self._expected = sorted([*add, *(o["texts"][0] for o in keep)])
+        await self._move(1, [o["texts"][0] for o in chosen if o not in keep])
+        await self._move(0, add)
+
+    async def _options(self, side: int) -> list[Option]:
+        lists = await self.ask("listsOf")
+        options: list[Option] = await self.tab.call(
+            "choices", self.node.ref.sibling(lists["sides"][side])
+        )
+        return options
+
+    async def _move(self, side: int, texts: list[str]) -> None:
+        if texts:
+            lists = await self.ask("listsOf")
+            refs = [o["ref"] for o in await self._options(side) if o["texts"][0] in texts]
+            await self.tab.call("selectOptions", self.node.ref.sibling(lists["sides"][side]), refs)
+            await self.click(lists["movers"][side])
+
+    async def difference(self) -> str | None:
+        held = sorted(option["texts"][0] for option in await self._options(1))
+        return None if held == self._expected else "; ".join(held)
+
+
+class Files(Driver):
+    @property
+    def _paths(self) -> list[Path]:
+        return [existing_file(text, self.wanted.folder) for text in self.wanted.texts]
+
+    async def put(self, *, again: bool = False) -> None:
+        if again and self.node.tag != "input":
+            return  # it would be uploaded twice
+        paths = self._paths
+        if self.node.tag == "input":
+            if len(paths) > 1 and not (await self.ask("inspect"))["multiple"]:
+                raise Refused("it takes one file.")
+            element = await self.tab.handle(self.node.ref)
+            with translated():
+                await element.set_input_files(paths)
+        else:
+            with translated():
+                async with self.tab.page.expect_file_chooser() as opening:
+                    await self.click(self.node.ref.number)
+                await (await opening.value).set_files(paths)
+        await self.session.settle()
+
+    async def difference(self) -> str | None:
+        names = [path.name for path in self._paths]
+        held = (await self.ask("inspect"))["files"]
+        if held == names:
+            return None
+        # A scripted uploader empties its input, and shows the file's name instead.
+        page = fold(
+            " ".join((await self.tab.call("report", False, frame=self.node.ref.frame))["lines"])
+        )
+        return None if not held and all(fold(name) in page for name in names) else "; ".join(held)

@@ -1,0 +1,155 @@
+"""Choosing among options that a script brings up: in a list, a dialog or a window."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from rpa_agent.browser.controls.base import Driver, Option, option_named
+from rpa_agent.browser.node import Ref
+from rpa_agent.browser.tab import Covered, PageChanged
+from rpa_agent.model.outcome import Stuck
+from rpa_agent.model.text import fold
+from rpa_agent.model.values import NoMatch, Several, choose
+
+_SHORTEST_QUERY = 3
+
+
+class Popup:
+    """What has come up since `markPresent`: in the field's frame, or in a window of its own."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver, self._session = driver, driver.session
+
+    async def read(self) -> dict[str, Any]:
+        tab = self._session.tab
+        self.frame = self._driver.node.ref.frame if tab is self._driver.tab else tab.page.main_frame
+        offer: dict[str, Any] = await tab.call("offered", frame=self.frame)
+        return offer
+
+    async def find(self, text: str, box: Ref | None = None) -> Option:
+        """The option for `text`, typing into the popup's filter, or into `box`, to bring it up."""
+        offer = await self.read()
+        if offer["filter"] is not None:
+            box = Ref(self.frame, offer["filter"])
+        with suppress(NoMatch, *((Several,) if box else ())):
+            option = option_named(text, offer["options"])
+            # With a filter, the list may be only the first few, and hide a namesake.
+            if box is None or box == self._driver.node.ref:
+                return option
+        first = [option for option in offer["options"] if option["texts"][0]]
+        # A filter may match on less than an option shows, such as a name without its address.
+        queries = [text, text.split()[0], text[:_SHORTEST_QUERY]] if box else []
+        for attempt, query in enumerate([*dict.fromkeys(queries), *queries[:1]]):
+            assert box is not None
+            if attempt == 1:
+                await self._session.tab.type_keys(box, query)
+            else:
+                await self._session.tab.call("typeInto", box, query)
+            await self._session.settle()
+            with suppress(NoMatch):
+                return option_named(text, (await self.read())["options"])
+        if box is not None and first and self._session.tab is not self._driver.tab:
+            await self._session.tab.press("Enter", box)  # a window's search is a form
+            await self._session.settle()
+        options = (await self.read())["options"]
+        async for _ in self._session.tab.looks(0 if options or first else None):
+            if options := (await self.read())["options"]:
+                break
+        return option_named(text, options)
+
+    async def take(self, option: Option) -> None:
+        await self._session.click(Ref(self.frame, option["ref"]))
+        await self._session.settle()
+
+    async def close(self) -> None:
+        """Confirm the choice where that is needed, and leave nothing open."""
+        offer = await self.read()
+        if offer["done"] is not None:
+            await self._session.click(Ref(self.frame, offer["done"]))
+            await self._session.settle()
+        elif offer["open"] and offer["options"]:
+            await self._driver.tab.call("leaveFocused", frame=self.frame)
+            await self._driver.tab.call("clickAway", self._driver.node.ref)
+            await self._session.settle()
+            if (await self.read())["open"]:
+                await self._driver.tab.press("Escape")
+                await self._session.settle()
+
+
+class Dropdown(Driver):
+    """A select made of ordinary elements."""
+
+    _chosen: list[list[str]]
+
+    async def _shown(self) -> set[str]:
+        return {fold(text) for text in await self.ask("shownBy")}
+
+    async def open(self) -> Popup:
+        popup = Popup(self)
+        await self.tab.call("markPresent", frame=self.node.ref.frame)
+        for opener in await self.ask("openersOf"):
+            with suppress(Covered):
+                await self.tab.click(self.node.ref.sibling(opener))
+                await self.session.settle()
+                if (await popup.read())["anything"]:
+                    break
+        return popup
+
+    async def put(self, *, again: bool = False) -> None:
+        await self.session.dismiss_nuisance()
+        if self.wanted.replace:
+            await self._empty()
+        self._chosen = []
+        for text in self.wanted.texts:
+            if fold(text) in await self._shown() and not again:
+                self._chosen.append([text])
+                continue
+            popup = await self.open()
+            option = await popup.find(text, await self._own_box())
+            self._chosen.append([text, option["texts"][0]])
+            if not option["on"]:
+                await popup.take(option)
+            await popup.close()
+
+    async def _own_box(self) -> Ref | None:
+        number = await self.ask("filterIn")
+        return None if number is None else self.node.ref.sibling(number)
+
+    async def _empty(self) -> None:
+        removers = await self.ask("removersOf")
+        for _ in range(len(removers)):
+            with suppress(PageChanged, Covered):
+                if left := await self.ask("removersOf"):
+                    await self.tab.click(self.node.ref.sibling(left[0]))
+                    await self.session.settle()
+        if removers:
+            return
+        popup = await self.open()
+        options = (await popup.read())["options"]
+        blank = [option for option in options if option["empty"]]
+        for option in blank[:1] or [option for option in options if option["on"]]:
+            await popup.take(option)
+        await popup.close()
+
+    async def difference(self) -> str | None:
+        shown, held = await self._shown(), await self.ask("heldBy")
+        listed = "; ".join(await self.ask("shownBy"))[:120]
+        for texts in self._chosen:
+            if not shown & set(map(fold, texts)):
+                try:
+                    choose(texts[0], [[text] for text in shown])
+                except NoMatch:
+                    return listed
+                except Several:
+                    pass  # a chip and the box around it both show it
+        if self.wanted.replace and held is not None and held != len(self._chosen):
+            return listed
+        if (
+            self.wanted.replace
+            and held is None
+            and not self._chosen
+            and await self.ask("removersOf")
+        ):
+            raise Stuck("it could not be cleared.")
+        return listed if self._chosen and held == 0 else None

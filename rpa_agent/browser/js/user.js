@@ -1,0 +1,2 @@
+// Reporting what a person does.
+function watchUser() {}

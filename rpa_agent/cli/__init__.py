@@ -1,0 +1,31 @@
+"""The `rpa` command. Each command imports what it needs when it runs, so that it starts quickly."""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from rpa_agent.cli import compare, dispatch, record, run, train
+from rpa_agent.model.errors import RpaError
+
+app = typer.Typer(
+    help="Record a web app, train a bot on its map, and run it headless over your rows.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, secrets among them
+    rich_markup_mode=None,
+)
+app.command()(record.record)
+app.command()(train.train)
+app.command()(run.run)
+app.command()(compare.compare)
+app.add_typer(dispatch.app, name="dispatch")
+
+
+def main() -> None:
+    try:
+        app(prog_name="rpa")
+    except RpaError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

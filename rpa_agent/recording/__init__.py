@@ -1,0 +1,1 @@
+"""Crawling, demonstration and import: the ways to a site map."""

@@ -1,0 +1,332 @@
+"""From visits to a site map, which holds structure only."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from rpa_agent.browser.survey import ListRow
+from rpa_agent.model import words
+from rpa_agent.model.address import origin, path_of, query_of
+from rpa_agent.model.sitemap import BLANK, Effect, Element, Samples, Screen
+from rpa_agent.model.text import digest, label_key
+from rpa_agent.recording.atlas import Atlas
+from rpa_agent.recording.scrub import Scrubber
+from rpa_agent.recording.visits import Sighting, Visit
+
+MOST_SAMPLES = 200
+_TITLE_PARTS = re.compile(r"\s+[-–—|·:]\s+")
+_PAGE_NUMBER = re.compile(r"[\d\s.…]+")
+
+
+@dataclass
+class Built:
+    screens: list[Screen]
+    samples: Samples
+    screen_of: dict[Visit, str]
+    element_of: dict[Sighting, str]
+
+
+def build(atlas: Atlas) -> Built:
+    return _Builder(atlas).build()
+
+
+class _Builder:
+    def __init__(self, atlas: Atlas) -> None:
+        self.atlas, self.addresses = atlas, atlas.addresses
+        self.groups = atlas.screens()
+        self.samples: dict[str, dict[str, None]] = defaultdict(dict)
+        self.element_of: dict[Sighting, str] = {}
+        self.commands: set[Sighting] = set()
+        """The elements of rows whose names are the list's, such as "Edit"."""
+        self.record_names: set[str] = set()
+        self.structure: set[object] = set()
+        """What screens that show no record have. On a record's screen, it is not its contents."""
+        for visit in atlas.visits:
+            self._sort_names(visit)
+        self.anywhere = Scrubber(())
+
+    def _sort_names(self, visit: Visit) -> None:
+        in_rows = [(s, s.record[0]) for s in visit.sightings if s.record and not s.node.control]
+        counts = Counter((row.box, s.node.name) for s, row in in_rows)
+        first_of: dict[ListRow, Sighting] = {}
+        for sighting, row in in_rows:
+            name = sighting.node.name
+            verb = any(
+                p.match(name) for p in (words.COMMAND, words.DESTRUCTIVE, words.CHANGES_STATE)
+            )
+            repeated = counts[row.box, name] > 1 and not sighting.node.href
+            if (
+                (verb and (len(name.split()) == 1 or counts[row.box, name] > 1))
+                or repeated
+                or name.endswith(" icon")
+            ):
+                self.commands.add(sighting)
+            elif name:
+                first_of.setdefault(row, sighting)
+                self.record_names.add(name)
+        if not self.addresses.ids(visit.url):
+            self.structure |= {s.node.key for s in visit.sightings if not s.record}
+
+    def build(self) -> Built:
+        paths = Counter(self.addresses.path(group[0].url) for group in self.groups)
+        screens, self.screen_of = [], {}
+        for group in self.groups:
+            address = self._without_names(self.addresses.pattern(group[0].url))
+            if paths[path_of(address)] == 1:
+                address = path_of(address)
+            else:
+                address = self._common_query(address, group)
+            taken = sum(screen.address == address for screen in screens)
+            screen = Screen(
+                id=digest(address, taken),
+                name="",
+                address=address,
+                record=bool(self.addresses.ids(group[0].url)),
+            )
+            screens.append(screen)
+            self.screen_of |= dict.fromkeys(group, screen.id)
+        self.leads_to: dict[object, str] = {}
+        for visit in self.atlas.visits:
+            self.screen_of[visit] = self.screen_of[visit.same_as or visit]
+            for url in [visit.url] if visit.route.clicks else [visit.url, visit.route.url]:
+                self.leads_to.setdefault(self.addresses.pattern(url), self.screen_of[visit])
+                if visit.same_as:
+                    self.leads_to.setdefault(self.atlas.query_kind(url), self.screen_of[visit])
+        titles = Counter(
+            part for g in self.groups for part in set(_TITLE_PARTS.split(g[0].survey.title))
+        )
+        for screen, group in zip(screens, self.groups, strict=True):
+            screen.name = self._name(screen, group[0], titles)
+            screen.elements = self._elements(screen, group)
+        names = {key: list(rows)[:MOST_SAMPLES] for key, rows in self.samples.items()}
+        samples = Samples(names=names, prefixes=self.addresses.prefixes)
+        return Built(screens, samples, self.screen_of, self.element_of)
+
+    def _common_query(self, address: str, group: list[Visit]) -> str:
+        """Only the part of the query that tells this screen from others at its path."""
+        variants = [visit for visit in self.atlas.visits if visit.same_as in group]
+        pairs = set(query_of(address)).intersection(
+            *(query_of(self.addresses.pattern(v.url)) for v in variants)
+        )
+        query = "&".join(f"{key}={value}" for key, value in sorted(pairs) if value != BLANK)
+        return path_of(address) + (f"?{query}" if query else "")
+
+    def _without_names(self, pattern: str) -> str:
+        return re.sub(
+            r"(?<==)[^&]+", lambda m: BLANK if m[0] in self.record_names else m[0], pattern
+        )
+
+    def _scrubber(self, visit: Visit) -> Scrubber:
+        ids = self.addresses.ids(visit.url)
+        if not (ids or visit.route.texts):
+            return self.anywhere
+        commands = {sighting.node.name for sighting in self.commands}
+        return Scrubber({*visit.route.texts, *visit.survey.values, *ids} - commands)
+
+    def _name(self, screen: Screen, visit: Visit, titles: Counter[str]) -> str:
+        scrub, survey = self._scrubber(visit), visit.survey
+        common = max(2, len(self.groups) // 2)
+        parts = [part for part in _TITLE_PARTS.split(survey.title) if titles[part] < common]
+        names = [scrub.name(name) for name in [survey.heading, *parts]]
+        if (
+            titles[survey.heading] >= common
+            or sum(g[0].survey.heading == survey.heading for g in self.groups) > 2
+        ):
+            names = names[1:]
+        # A record's title is only kept if the record's part of it was recognised.
+        if not screen.record or any(BLANK in name for name in names):
+            if clean := [name for name in names if BLANK not in name and re.search(r"\w\w", name)]:
+                return clean[0][:60]
+        spelled = re.findall(r"[^\W\d_]+", path_of(screen.address))
+        return (
+            " ".join(
+                spelled[-2:] + ["record"] * screen.address.rstrip("/").endswith(BLANK)
+            ).capitalize()
+            or "Home"
+        )
+
+    def _elements(self, screen: Screen, group: list[Visit]) -> list[Element]:
+        elements: dict[str, Element] = {}
+        for visit in group:
+            scrub = self._scrubber(visit)
+            names = Counter(
+                (bool(s.node.control), label_key(s.node.name))
+                for s in visit.sightings
+                if not s.record
+            )
+            variants = Counter(
+                self.addresses.pattern(url)
+                for url in {s.url for s in visit.sightings if s.places and "?" in s.url}
+            )
+            for sighting in visit.sightings:
+                if self._is_contents(sighting, visit, variants):
+                    continue
+                element = self._element(sighting, visit, screen, scrub)
+                element.twin = (
+                    not element.record
+                    and names[bool(element.control), label_key(sighting.node.name)] > 1
+                )
+                self.element_of[sighting] = element.id
+                known = elements.setdefault(element.id, element)
+                if known.effect == "unknown" or (known.to is None and element.to is not None):
+                    elements[element.id] = element
+                elements[element.id].derived |= known.derived or element.derived
+            for sighting in visit.sightings:
+                if sighting.hides and not sighting.modal and sighting in self.element_of:
+                    hidden = {self.element_of[s] for s in sighting.hides if s in self.element_of}
+                    elements[self.element_of[sighting]].hides = tuple(sorted(hidden))
+        return [*elements.values(), *_enter_keys(list(elements.values()))]
+
+    def _is_contents(self, sighting: Sighting, visit: Visit, variants: Counter[str]) -> bool:
+        """Whether the element is there because of some record, or is of no use to a path."""
+        node = sighting.node
+        if sighting.behind is not None and sighting.behind not in self.element_of:
+            return True
+        if node.language or words.SIGN_OUT.search(node.name):
+            return True
+        if node.href and origin(node.href) != origin(visit.url):
+            return True
+        if sighting.record:
+            return bool(node.control)
+        if node.control:
+            return node.control == "checkbox" and node.name in self.record_names
+        if _PAGE_NUMBER.fullmatch(node.name):
+            return True
+        pattern = self.addresses.pattern(sighting.url) if sighting.effect == "goto" else ""
+        if variants[pattern] > 1:  # a filter with a link for each value
+            return True
+        mention = bool(pattern and self.addresses.ids(sighting.url) - self.addresses.ids(visit.url))
+        if node.name in self.record_names and not sighting.reveals:
+            return mention or "?" in pattern or not (pattern or sighting.in_chrome or node.submits)
+        ends_in_id = path_of(pattern).rstrip("/").endswith(BLANK) or "?" in pattern
+        return mention and ends_in_id and not (sighting.in_chrome or words.COMMAND.match(node.name))
+
+    def _element(
+        self, sighting: Sighting, visit: Visit, screen: Screen, scrub: Scrubber
+    ) -> Element:
+        node, addresses = sighting.node, self.addresses
+        own = self.anywhere if node.key in self.structure or node.control else scrub
+        name = node.name if node.control else own.name(node.name)
+        aliases = [
+            alias
+            for alias in node.aliases
+            if scrub.name(alias) == alias and alias not in self.record_names
+        ]
+        trail = (self.anywhere if node.key in self.structure else scrub).trail(node.trail)
+        if any(opener.record for opener in sighting.chain):
+            within = Scrubber(
+                {cell for o in sighting.chain if o.record for cell in o.record[0].cells}
+                - {c.node.name for c in self.commands}
+            )
+            name, trail = name if node.control else within.name(name), within.trail(trail)
+        signature = column = ""
+        if sighting.record:
+            row, column = sighting.record
+            signature, aliases = row.signature, []
+            name = node.name if sighting in self.commands else ""
+            trail = tuple(
+                part for part in Scrubber(row.cells).trail(trail) if not part.startswith("row")
+            )
+        href = self._without_names(addresses.pattern(node.href)) if node.href else ""
+        behind = sighting.behind and self.element_of[sighting.behind]
+        effect, to = self._outcome(sighting, visit, screen)
+        identity = (node.role, name, trail, node.frame, node.html_name, href, node.form, signature)
+        element = Element(
+            id=digest(*identity, "" if name else column, behind, sighting.hover, length=8),
+            role=node.role,
+            name=name,
+            control=node.control,
+            aliases=tuple(aliases),
+            trail=trail,
+            frame=node.frame,
+            tag=node.tag,
+            html_id="" if signature else node.html_id,
+            html_name=node.html_name,
+            href=href,
+            form=node.form,
+            record=signature,
+            column=column,
+            behind=behind,
+            effect=effect,
+            to=to,
+            action=addresses.path(sighting.url) if effect == "write" and sighting.url else "",
+            modal=sighting.modal,
+            hover=sighting.hover,
+            submits=node.submits,
+            required=node.required,
+            derived=sighting.derived,
+            confirm=sighting.confirm and self._question(sighting, scrub),
+            ms=round(sighting.ms, -2),
+        )
+        picked = any(one.record for one in [*sighting.chain, sighting])
+        if effect == "goto" and sighting.url and not picked:
+            element.enters_record = bool(addresses.ids(sighting.url) - addresses.ids(visit.url))
+        if sighting.record:
+            element.rank = self._rank(sighting, visit)
+            self.samples[element.id] |= dict.fromkeys(sighting.record[0].cells)
+        return element
+
+    @staticmethod
+    def _question(sighting: Sighting, scrub: Scrubber) -> str:
+        cells = [
+            c for one in [*sighting.chain, sighting] if one.record for c in one.record[0].cells
+        ]
+        asked = Scrubber(set(cells) - {sighting.node.name}).name(sighting.confirm or "")
+        return scrub.question(asked)
+
+    def _rank(self, sighting: Sighting, visit: Visit) -> int:
+        """A table with a search or a pager is the whole list. A row's first link is its own."""
+        assert sighting.record is not None
+        row = sighting.record[0]
+        first = next(
+            s for s in visit.sightings if s.record and s.record[0] is row and not s.node.control
+        )
+        aside = sighting.node.within("aside", "nav", "menu") or sighting.behind is not None
+        return 8 * (not aside) + 4 * visit.survey.browsable + 2 * row.table + (first is sighting)
+
+    def _outcome(
+        self, sighting: Sighting, visit: Visit, screen: Screen
+    ) -> tuple[Effect, str | None]:
+        if sighting.lands in self.screen_of:
+            return sighting.effect, self.screen_of[sighting.lands]
+        if sighting.effect != "goto":
+            return sighting.effect, None
+        pattern = self.addresses.pattern(sighting.url)
+        if pattern in self.atlas.files:
+            return "download", None
+        exact = self.atlas.redirects.get(sighting.url)
+        to = (
+            (exact and self.screen_of[exact])
+            or self.leads_to.get(pattern)
+            or self.leads_to.get(self.atlas.query_kind(sighting.url))
+        )
+        return "goto", to or None
+
+
+def _enter_keys(elements: list[Element]) -> list[Element]:
+    """A text field with no button anywhere near it is sent with the Enter key."""
+    keys = {}
+    for field in elements:
+        buttons = (
+            e
+            for e in elements
+            if e.role == "button"
+            and e.form in (field.form, "")
+            and (e.submits or e.effect == "write")
+        )
+        if field.control == "text" and field.tag == "input" and not any(buttons):
+            searches = words.SEARCHES.search(" ".join([field.name, *field.aliases]))
+            key = Element(
+                id=digest("Enter", field.form, field.behind, length=8), role="key", name="Enter"
+            )
+            key.form, key.behind, key.trail, key.submits = (
+                field.form,
+                field.behind,
+                field.trail,
+                True,
+            )
+            key.effect = "none" if searches else "write"
+            keys[key.id] = key
+    return list(keys.values())

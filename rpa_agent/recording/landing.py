@@ -1,0 +1,48 @@
+"""Adding to a map the page that a rehearsed write led to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from rpa_agent.browser.session import Session
+from rpa_agent.browser.survey import Survey
+from rpa_agent.model import words
+from rpa_agent.model.sitemap import Samples, SiteMap
+from rpa_agent.model.text import slug
+from rpa_agent.recording.addresses import Addresses
+from rpa_agent.recording.atlas import Atlas
+from rpa_agent.recording.build import build
+from rpa_agent.recording.merge import merge, merge_samples
+from rpa_agent.recording.visits import Route, Visit
+
+
+def learn_typed(addresses: Addresses, url: str, typed: Sequence[str]) -> None:
+    """A segment that spells a typed value names the record that was saved."""
+    slugs = set(map(slug, typed))
+    for place, segment in enumerate(addresses.segments(url)):
+        if segment and slug(unquote(segment)) in slugs:
+            addresses.learn(url, [place])
+
+
+async def add_landing(
+    session: Session, site: SiteMap, samples: Samples, typed: Sequence[str]
+) -> str:
+    """Returns the screen's id. The page is only looked at, since a row is half way through it."""
+    await session.settle()
+    survey = await Survey.of(session.tab)
+    addresses = Addresses(samples.prefixes)
+    learn_typed(addresses, survey.url, typed)
+    visit = Visit.of(Route(survey.url, texts=frozenset(typed)), survey)
+    for sighting in visit.sightings:
+        name = sighting.node.name
+        if sighting.effect == "unknown" and (
+            words.CHANGES_STATE.search(name) or words.GOES_ON.search(name)
+        ):
+            sighting.effect = "write"
+    atlas = Atlas(addresses, entry=site.url)
+    atlas.add(visit)
+    built = build(atlas)
+    ids = merge(site, built.screens)
+    merge_samples(samples, built.samples, ids)
+    return ids[built.screen_of[visit]]

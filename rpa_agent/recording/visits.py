@@ -1,0 +1,120 @@
+"""What recording has seen, records and all. Only `build` turns it into something to keep."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from rpa_agent.browser.node import Node
+from rpa_agent.browser.survey import ListRow, Survey
+from rpa_agent.model import words
+from rpa_agent.model.address import origin
+from rpa_agent.model.sitemap import Effect
+
+
+@dataclass(eq=False)
+class Sighting:
+    """One element, and what using it did."""
+
+    node: Node
+    places: list[tuple[ListRow, str]]
+    """The rows that it is in, innermost first, with its column in each."""
+    behind: Sighting | None = None
+    effect: Effect = "unknown"
+    url: str = ""
+    """Where it leads or, for a write, where it sends to."""
+    lands: Visit | None = None
+    hides: list[Sighting] = field(default_factory=list)
+    modal: bool = False
+    hover: bool = False
+    derived: bool = False
+    confirm: str | None = None
+    ms: int = 0
+    reveals: frozenset[tuple[object, ...]] = frozenset()
+    record: tuple[ListRow, str] | None = None
+    """Its row and column, once its list is known to hold records."""
+
+    @classmethod
+    def of(cls, node: Node, survey: Survey, behind: Sighting | None = None) -> Sighting:
+        """What can be told without using it."""
+        places = [(survey.rows[row], column) for row, column in node.rows if row in survey.rows]
+        sighting = cls(node, places, behind)
+        if node.control:
+            sighting.effect = "none"
+        elif node.posts:
+            sighting.effect, sighting.url = "write", node.sends_to
+        elif node.href and origin(node.href) == origin(survey.url):
+            sighting.effect, sighting.url = "download" if node.download else "goto", node.href
+        elif behind is not None and words.BACKS_OUT.match(node.name):
+            sighting.effect = "close"
+        return sighting
+
+    @property
+    def chain(self) -> list[Sighting]:
+        """The openers that reveal it, outermost first."""
+        return [*self.behind.chain, self.behind] if self.behind else []
+
+    @property
+    def row_texts(self) -> frozenset[str]:
+        """What the row that it is in says, or the row of the menu that it is in."""
+        rows = [one.record or next(iter(one.places), None) for one in [*self.chain, self]]
+        return frozenset(cell for place in rows if place for cell in place[0].cells)
+
+    @property
+    def in_chrome(self) -> bool:
+        return self.node.within("nav", "header", "footer", "menu", "tablist")
+
+
+@dataclass(frozen=True)
+class Route:
+    """How to get somewhere: an address, then clicks."""
+
+    url: str
+    clicks: tuple[Sighting, ...] = ()
+    texts: frozenset[str] = frozenset()
+    """What the rows of the records on the way said."""
+    link: Sighting | None = None
+
+
+@dataclass(eq=False)
+class Visit:
+    """One page, as it was once."""
+
+    route: Route
+    survey: Survey
+    sightings: list[Sighting]
+    same_as: Visit | None = None
+    """It adds nothing to that visit: it is the same list, filtered or sorted."""
+
+    @classmethod
+    def of(cls, route: Route, survey: Survey) -> Visit:
+        return cls(route, survey, [Sighting.of(node, survey) for node in survey.nodes])
+
+    @property
+    def url(self) -> str:
+        return self.survey.url
+
+    def shape(self, *, fields: bool) -> set[tuple[str, str]]:
+        """Its stable structure: the fields, or the actions, that are not a record's."""
+        return {
+            (
+                node.role,
+                node.html_name if fields and node.html_name else re.sub(r"\d+", "", node.name),
+            )
+            for sighting in self.sightings
+            if not (sighting.record or sighting.behind)
+            and bool((node := sighting.node).control) == fields
+        }
+
+    def is_variant_of(self, other: Visit) -> bool:
+        fields, known = self.shape(fields=True), other.shape(fields=True)
+        headings = {re.sub(r"\d+", "", visit.survey.heading) for visit in (self, other)}
+        lists = [{s.record[0].signature for s in v.sightings if s.record} for v in (self, other)]
+        new_actions = self.shape(fields=False) - other.shape(fields=False)
+        return (
+            len(headings) == 1
+            and fields <= known
+            and len(known - fields) <= 3
+            and len(new_actions) <= 5
+            and lists[0] <= lists[1]
+        )

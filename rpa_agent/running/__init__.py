@@ -1,0 +1,1 @@
+"""One row through one bot, rows in and out, and the ledger."""

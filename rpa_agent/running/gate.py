@@ -1,0 +1,68 @@
+"""At most once: no request that may write leaves before the row's mark is stored."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from rpa_agent.browser.guard import Request
+from rpa_agent.model.address import fits
+from rpa_agent.model.errors import RpaError
+
+
+class Taken(RpaError):
+    """Another run has marked the row."""
+
+
+@dataclass
+class Gate:
+    """The guard's policy while one row is in hand."""
+
+    store_mark: Callable[[], bool] | None
+    """None in a dry run, which lets no write out."""
+    background: Sequence[str] = ()
+    marked: bool = False
+    browsing: bool = True
+    """No form is under way, so what pages send as they load can be stopped, as when recording."""
+    pressing: bool = False
+    """A step that writes is under way, so even a GET needs the mark."""
+    writes: list[Request] = field(default_factory=list)
+    fault: RpaError | None = None
+
+    def mark(self) -> bool:
+        if not (self.marked or self.fault) and self.store_mark is not None:
+            try:
+                self.marked = self.store_mark()
+                self.fault = None if self.marked else Taken("Another run is sending this row.")
+            except RpaError as error:
+                self.fault = error
+        return self.marked
+
+    def is_background(self, request: Request) -> bool:
+        known = (text.split(" ", 1) for text in self.background)
+        return request.kind != "Document" and any(
+            method == request.method and fits(address, request.url) for method, address in known
+        )
+
+    async def __call__(self, request: Request) -> bool:
+        if request.kind == "Ping" or not (request.may_write or self.pressing):
+            return True
+        if self.browsing and not self.pressing and self.is_background(request):
+            return False
+        if not self.mark():
+            return False
+        if request.may_write:
+            request.writes = True
+            self.writes.append(request)
+        return True
+
+    async def answers(self, timeout: float) -> bool:
+        """Wait for the answer to every write. False if one does not come."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                for request in self.writes:
+                    if request.status is None:
+                        await request.answered.wait()
+        return all(request.status is not None for request in self.writes)

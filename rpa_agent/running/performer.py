@@ -1,0 +1,346 @@
+"""One row through one bot."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rpa_agent.browser.locate import NotFound, locate
+from rpa_agent.browser.node import Node
+from rpa_agent.browser.records import RecordFinder
+from rpa_agent.browser.session import Session
+from rpa_agent.browser.tab import PageChanged, Unreachable
+from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
+from rpa_agent.model.bot import Detours, Step
+from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck, Unconfirmed
+from rpa_agent.model.text import fold, quoted, squeeze
+from rpa_agent.running.cells import Cells
+from rpa_agent.running.extract import Extractor
+from rpa_agent.running.form import Form
+from rpa_agent.running.gate import Gate
+from rpa_agent.running.ledger import Event
+from rpa_agent.running.verdict import Page, Press, shows_url
+
+_MOST_DETOURS = 8
+
+Guide = Callable[[Session, Sequence[Step], Sequence[str]], Awaitable[tuple[list[Step], bool]]]
+"""For a rehearsal. Given the page that a write led to, the steps so far and what was typed, it
+returns all the steps, and whether they now reach the goal."""
+
+
+@dataclass
+class Performer:
+    session: Session
+    move: Move
+    steps: list[Step]
+    cells: Cells
+    gate: Gate
+    files: Path
+    saved: Callable[[Event], None]
+    """Stores that a step's write was accepted."""
+    detours: Callable[[], Detours] = Detours
+    guide: Guide | None = None
+    """Given while the steps stop short of the goal."""
+    at: int = 0
+    refused_write: bool = False
+    """The row's only write came back with errors, so nothing was saved."""
+    _typed: list[str] = field(default_factory=list)
+    _record: tuple[str, str] | None = None
+
+    async def perform(self) -> Outcome:
+        """Take the steps from the entry screen. Raises RowError where it has to stop."""
+        self._form, detours = Form(self.session, self.move), 0
+        while self.at < len(self.steps):
+            step = self.steps[self.at]
+            if step.write and self.gate.store_mark is None:
+                await self._ready(step)
+                return Outcome("ready", f"Stopped before: {step.describe(self.cells.task)}.")
+            try:
+                await self._take(step)
+            except NotFound:
+                if (detours := detours + 1) > _MOST_DETOURS or not await self._detour():
+                    raise
+                continue
+            self.at += 1
+            if self.guide is not None and self.at == len(self.steps):
+                self.steps, complete = await self.guide(self.session, self.steps, self._typed)
+                self.guide = None if complete else self.guide
+        if not (self.steps and self.steps[-1].write):
+            await self._await_goal()
+        return await self._succeed()
+
+    async def page(self, *, fresh: bool = False) -> Page:
+        tab = self.session.tab
+        reports = [report for *_, report in await tab.each_frame("report", fresh)]
+        parts = {
+            key: [x for r in reports for x in r[key]]
+            for key in ("lines", "errors", "refusals", "fields", "values")
+        }
+        parts["lines"] += self.session.alerts
+        return Page(tab.url, **parts, status=reports[0]["status"])
+
+    async def _take(self, step: Step) -> None:
+        session, task = self.session, self.cells.task
+        if step.action == "visit":
+            await session.tab.goto(
+                origin(session.url) + self.move.apply(self.cells.render(step.value or ""))
+            )
+        elif step.field is not None:
+            self.gate.browsing = False
+            if values := self.cells.wanted(step.field):
+                await self._check_screen(step)
+                await self._form.fill(step, task.fields[step.field], values)
+        elif step.write:
+            await self._write(step)
+        else:
+            await self._act(step, await self._ready(step))
+            await session.settle(timers=False)
+            await self._check_answer(step)
+
+    async def _ready(self, step: Step) -> Node | None:
+        """The step's element, once all that must hold before it is used does."""
+        await self._form.read_back()
+        node = await self._find(step)
+        if step.action == "submit" or step.write:
+            await self._check_screen(step)
+            await self._form.check_others(step.derived)
+            if step.action != "pick":
+                await self._check_record()
+        return node
+
+    async def _find(self, step: Step) -> Node | None:
+        if step.action == "key" or step.target.role == "key":
+            return self._form.last
+        if step.action != "pick":
+            return await locate(self.session, step.target, self.move, selectors=step.selectors)
+        await self._check_screen(step)
+        value = self.cells.render(step.value or "")
+        node = await RecordFinder(self.session, step.target, self.move, value).find()
+        self._record = (value, node.href)
+        return node
+
+    async def _act(self, step: Step, node: Node | None) -> None:
+        def answer(question: str) -> str | None:
+            expected = step.confirm is not None and blanks_pattern(fold(step.confirm)).fullmatch(
+                fold(question)
+            )
+            return self.cells.render(step.answer or "") if expected else None
+
+        self.session.answer = answer
+        if step.action == "key" or step.target.role == "key":
+            await self.session.tab.press(step.value or "Enter", node and node.ref)
+            return
+        assert node is not None
+        try:
+            await self.session.click(node.ref, hover=step.action == "hover")
+        except PageChanged:  # it was drawn anew between finding it and aiming at it
+            if self.gate.pressing and self.gate.marked and self.gate.writes[self._writes_before :]:
+                return
+            again = await self._ready(step)
+            assert again is not None
+            await self.session.click(again.ref, hover=step.action == "hover")
+
+    async def _check_answer(self, step: Step) -> None:
+        """After a step that is no write."""
+        if self.session.unanswered:
+            raise Stuck(
+                f"the page asked {quoted(self.session.unanswered)}, which it did not when recorded."
+            )
+        status = await self.session.tab.call("pageStatus")
+        if status >= 500 or status == 429:
+            raise Unreachable(f"the site answered {status}.")
+        if step.action == "submit" or (
+            self.session.tab.documents != self._form.documents and self._form.last
+        ):
+            self._end_form()
+
+    def _end_form(self) -> None:
+        self._typed += self._form.typed
+        self._form = Form(self.session, self.move)
+
+    async def _check_screen(self, step: Step) -> None:
+        """Another form can have the same labels."""
+        async for _ in self.session.tab.looks():
+            url = self.session.tab.url
+            if not step.address or (
+                origin(url) == origin(self.session.url) and self.move.fits(step.address, url)
+            ):
+                return
+        raise NotFound(
+            f'the bot is on {path_of(local(url))}, and not on "{step.screen}" ({step.address}).'
+        )
+
+    async def _check_record(self) -> None:
+        if self._record is None:
+            return
+        value, href = self._record
+        here, there = local(self.session.tab.url), local(href)
+        ours, theirs = (set(re.findall(r"\w*\d\w*", address)) for address in (there, here))
+        if href and (
+            ours <= theirs
+            if ours
+            else f"{path_of(here)}/".startswith(path_of(there).rstrip("/") + "/")
+        ):
+            return
+        page = await self.page()
+        whole = re.compile(rf"(?<!\w){re.escape(squeeze(value))}(?!\w)")
+        if (href and ours and theirs) or not any(
+            whole.search(squeeze(text)) for text in page.lines + page.values
+        ):
+            raise Stuck(f'the page no longer shows the record "{value}".')
+
+    async def _write(self, step: Step) -> None:
+        gate, session = self.gate, self.session
+        node = await self._ready(step)
+        session.alerts.clear()
+        press = Press(await self.page(fresh=True), [*self._typed, *self._form.typed])
+        self._writes_before, clean = len(gate.writes), not gate.marked
+        # A write by GET could leave in a way that the guard does not see, such as an image.
+        if not step.sends and not gate.mark():
+            raise gate.fault or Stuck("the row could not be marked.")
+        gate.pressing = True
+        try:
+            await self._act(step, node)
+            await session.settle(timers=False)
+            await self._judge(step, press, clean=clean)
+        finally:
+            gate.pressing = False
+        self._end_form()
+        gate.browsing = True
+        if self.at + 1 < len(self.steps) or self.guide is not None:
+            self.saved((self.at, "saved"))
+
+    async def _judge(self, step: Step, press: Press, *, clean: bool) -> None:
+        """Return if the write led on. Otherwise raise what it led to."""
+        gate, session, now = self.gate, self.session, press.before
+        async for _ in session.tab.looks():
+            if gate.fault:
+                raise gate.fault
+            if session.unanswered:
+                raise Stuck(
+                    f"the page asked {quoted(session.unanswered)}, which it did not when recorded."
+                )
+            if not await gate.answers(session.settings.timeout):
+                raise Unconfirmed("the site did not answer in time.")
+            writes = gate.writes[self._writes_before :]
+            statuses = [w.status or 0 for w in writes if not gate.is_background(w)] or [
+                w.status or 0 for w in writes
+            ]
+            if broken := [status for status in statuses if status == 0 or status >= 500]:
+                raise Unconfirmed(
+                    f"the site answered {broken[0]}." if broken[0] else "the connection broke."
+                )
+            with suppress(PageChanged):
+                await session.settle(timers=False)
+                now = await self.page()
+                if len(gate.writes) - self._writes_before != len(writes):
+                    continue
+                accepted = all(status < 400 for status in statuses) and bool(
+                    writes or not step.sends or (gate.marked and not press.same_form(now))
+                )
+                in_place = any(w.kind == "Document" and w.status == 200 for w in writes)
+                led_on = accepted and await self._led_on(press, now, in_place=in_place)
+                complaint = press.complaint(now) or (
+                    session.alerts[-1] if session.alerts and not writes and not led_on else None
+                )
+                if led_on and not complaint:
+                    return
+                if complaint and not led_on:
+                    self.refused_write = clean and sum(status < 400 for status in statuses) <= (
+                        len(statuses) == 1
+                    )
+                    raise Refused(complaint)
+        if not gate.marked:
+            raise Stuck("pressing it sent nothing.")
+        said = f' The page says "{" ".join(now.errors)[:200]}".' if now.errors else ""
+        wanted = self._goal_in_words() if self._is_last() else "the next screen"
+        raise Unconfirmed(f"{wanted} did not appear on {path_of(local(now.url))}.{said}")
+
+    def _is_last(self) -> bool:
+        return self.at + 1 == len(self.steps) and self.guide is None
+
+    async def _led_on(self, press: Press, now: Page, *, in_place: bool) -> bool:
+        goal = self.cells.task.goal
+        if self._is_last() and (goal.text or goal.url):
+            text, url = (
+                self.cells.render(part) if part else None for part in (goal.text, goal.url)
+            )
+            return press.met(now, text, url, answered_in_place=in_place)
+        if press.complaint(now) or now.status >= 400:
+            return False
+        if not self._is_last() and self.at + 1 < len(self.steps):
+            address = self.steps[self.at + 1].address
+            if address and not self.move.fits(address, now.url):
+                return False
+        return (
+            now.url != press.before.url
+            or now.fields != press.before.fields
+            or now.lines != press.before.lines
+        )
+
+    def _goal_in_words(self) -> str:
+        goal = self.cells.task.goal
+        return (
+            " with ".join(f'"{self.cells.render(part)}"' for part in (goal.text, goal.url) if part)
+            or "a change"
+        )
+
+    async def _await_goal(self) -> None:
+        """For a path that ends with no write, the goal only has to be true."""
+        goal = self.cells.task.goal
+        await self._form.read_back()
+        async for _ in self.session.tab.looks():
+            with suppress(PageChanged):
+                now = await self.page()
+                text = not goal.text or now.mentions(fold(self.cells.render(goal.text)))
+                if (
+                    text
+                    and now.status < 400
+                    and shows_url(now.url, self.cells.render(goal.url or ""))
+                ):
+                    return
+        raise Stuck(f"{self._goal_in_words()} did not appear.")
+
+    async def _succeed(self) -> Outcome:
+        extractor = Extractor(self.session, self.files)
+        extracted, notes = (
+            {},
+            [f'Dismissed a banner with "{name}".' for name in self.session.dismissed],
+        )
+        wanted = self.cells.task.extract.items()
+        # Tables come last, since turning their pages leaves this one.
+        for name, what in sorted(
+            wanted, key=lambda pair: (pair[1].table is not None, pair[1].download is not None)
+        ):
+            try:
+                extracted[name] = await extractor.read(name, what)
+            except RowError as error:
+                if not self.gate.marked:
+                    raise type(error)(f"could not read {name}: {error}") from None
+                notes.append(f"Saved, but could not read {name}: {error}")
+        return Outcome("succeeded", " ".join(notes), extracted)
+
+    async def _detour(self) -> bool:
+        """On a known screen off the path, take the site policy's next step."""
+        if self.gate.marked or self._form.last or self._record or self._typed:
+            return False
+        detours, url = self.detours(), self.session.tab.url
+        if self.at > detours.rejoin or self.move.fits(self.steps[self.at].address, url):
+            return False
+        fitting = [address for address in detours.steps if self.move.fits(address, url)]
+        for _ in range(_MOST_DETOURS):
+            if not fitting:
+                return False
+            for step in detours.steps[
+                min(fitting, key=lambda address: (address.count("{}"), -len(address)))
+            ]:
+                await self._act(step, await locate(self.session, step.target, self.move))
+                await self.session.settle(timers=False)
+            if self.move.fits(self.steps[detours.rejoin].address, url := self.session.tab.url):
+                self.at = detours.rejoin
+                return True
+            fitting = [address for address in detours.steps if self.move.fits(address, url)]
+        return False
