@@ -1,0 +1,121 @@
+"""Record each third-party app, run its tasks, and compare its database field by field.
+
+    python benchmarks/apps_table.py [APP ...] [--rows 20] [--recrawl] [--workspace DIR]
+
+Everything goes through the `rpa` command with default settings. --recrawl records each app again
+once the tasks have multiplied its records.
+"""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from apps_cases import APPS
+from realapps import PASSWORD, serving
+
+TASKS = Path(__file__).parent / "tasks"
+
+
+def rpa(workspace, *args):
+    secrets = {f"RPA_SECRET_{name.upper()}_PASSWORD": PASSWORD for name in APPS}
+    environment = {**os.environ, **secrets, "RPA_SECRET_NEW_USER_PASSWORD": "Zebra-crossing-77"}
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "rpa_agent", *map(str, args)]
+    done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        print(
+            f"rpa {args[0]}: {done.stderr[-1500:]}{done.stdout[-600:] if args[0] == 'train' else ''}",
+            file=sys.stderr,
+        )
+    return done, time.perf_counter() - start
+
+
+def crawl(workspace, name, app, server, site):
+    before = [server.dump(table) for table in app.tables]
+    done, seconds = rpa(
+        workspace, "record", server.url, "--name", site, "--user", app.user, *app.options
+    )
+    if done.returncode:
+        return False
+    same = before == [server.dump(table) for table in app.tables]
+    screens = json.loads((workspace / "sites" / site / "map.json").read_bytes())["screens"]
+    elements = sum(len(screen.get("elements", ())) for screen in screens)
+    records = sum(map(len, before))
+    print(
+        f"| {name} | crawl, {records} records | {len(screens)} screens, {elements} elements "
+        f"| {'unchanged' if same else 'CHANGED'} | | {seconds:.0f} |",
+        flush=True,
+    )
+    return same
+
+
+def ordered(value):
+    return sorted(value) if isinstance(value, list) else value
+
+
+def run_case(workspace, name, case, server, count):
+    bot, rows = f"{name}-{case.task}", [case.row(n) for n in range(1, count + 1)]
+    data = workspace / f"{bot}.csv"
+    with data.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    expected = [case.expected(row) for row in rows]
+    keys = {one[case.key] for one in expected}
+    before = server.dump(case.table)
+    rpa(workspace, "train", TASKS / f"{bot}.toml", *(["--rehearse", data] if case.rehearse else []))
+    done, seconds = rpa(workspace, "run", bot, "--data", data, "--json")
+    statuses = [row["rpa_status"] for row in json.loads(done.stdout or '{"rows": []}')["rows"]]
+    after = server.dump(case.table)
+    right = []
+    for one in expected:
+        # What the task does not set must stay as it was.
+        old = next((record for record in before if record[case.key] == one[case.key]), {})
+        found = [record for record in after if record[case.key] == one[case.key]]
+        right.append(
+            len(found) == 1
+            and all(ordered(found[0][k]) == ordered(v) for k, v in {**old, **one}.items())
+        )
+    others = [[r for r in records if r[case.key] not in keys] for records in (before, after)]
+    wrong = sum(
+        status == "succeeded" and not ok for status, ok in zip(statuses, right, strict=False)
+    )
+    match = f"{sum(right)}/{count}" + ("" if others[0] == others[1] else ", OTHERS CHANGED")
+    print(
+        f"| {name} | {case.task} | {statuses.count('succeeded')}/{count} succeeded | {match} | {wrong} | {seconds:.0f} |",
+        flush=True,
+    )
+    return all(right) and statuses == ["succeeded"] * count and others[0] == others[1]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("apps", nargs="*", default=list(APPS))
+    parser.add_argument("--rows", type=int, default=20)
+    parser.add_argument("--recrawl", action="store_true")
+    parser.add_argument("--workspace", type=Path, help="keep the maps and bots here")
+    args = parser.parse_args()
+    print("| App | Job | Result | Database | Wrong successes | Seconds |\n" + "| --- " * 6 + "|")
+    passed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = (args.workspace or Path(scratch)).resolve()
+        workspace.mkdir(parents=True, exist_ok=True)
+        for name in args.apps:
+            app = APPS[name]
+            with serving(app.launcher) as server:
+                passed.append(crawl(workspace, name, app, server, name))
+                passed += [run_case(workspace, name, case, server, args.rows) for case in app.cases]
+                if args.recrawl:
+                    (again := workspace / "again").mkdir(exist_ok=True)
+                    passed.append(crawl(again, name, app, server, name))
+    sys.exit(not all(passed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""`python -m rpa_agent` is the `rpa` command."""
+
+from rpa_agent.cli import main
+
+main()
