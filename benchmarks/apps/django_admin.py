@@ -11,7 +11,8 @@ User.objects.create_superuser({USER!r}, "admin@example.test", {PASSWORD!r})
 people = ("Alice Archer Accounting", "Bob Baker Sales", "Carol Chen Support")
 for first, last, group in map(str.split, people):
     login = first.lower()
-    user = User.objects.create_user(login, login + "@example.test", first_name=first, last_name=last)
+    email = login + "@example.test"
+    user = User.objects.create_user(login, email, first_name=first, last_name=last)
     user.groups.add(Group.objects.create(name=group))
 """
 

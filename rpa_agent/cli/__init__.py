@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rpa_agent.cli import compare, dispatch, record, run, train
+from rpa_agent.cli import compare, dispatch, forms, importing, record, run, train
 from rpa_agent.model.errors import RpaError
 
 app = typer.Typer(
@@ -19,6 +19,9 @@ app = typer.Typer(
 app.command()(record.record)
 app.command()(train.train)
 app.command()(run.run)
+app.command("import")(importing.import_)
+app.command()(forms.forms)
+app.command()(forms.new_task)
 app.command()(compare.compare)
 app.add_typer(dispatch.app, name="dispatch")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rpa_agent.browser.locate import NotFound, locate
@@ -236,6 +236,7 @@ class Performer:
             with suppress(PageChanged):
                 await session.settle(timers=False)
                 now = await self.page()
+                now = replace(now, refusals=[]) if writes else now
                 if len(gate.writes) - self._writes_before != len(writes):
                     continue
                 accepted = all(status < 400 for status in statuses) and bool(

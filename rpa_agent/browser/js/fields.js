@@ -190,6 +190,13 @@ async function exercise(listed) {
     for (const node of scan({ fields: true })) if (!known.has(node.ref)) conditional.push([refOf(el), node]), known.add(node.ref);
     for (const field of all(document.body, NATIVE_FIELDS)) if (field.checkVisibility()) known.add(refOf(field));
   };
+  // A page only guesses at fields that are empty, so each is tried alone first.
+  const typed = /** @type {El[]} */ (fields).filter((el) => el.matches("input") && /^(text|email)$/.test(el.type) && !el.readOnly && !el.disabled);
+  for (const el of typed.length > 1 ? typed : []) {
+    const kept = typed.map((one) => one.value);
+    await trial(el, () => (typeInto(el, sampleFor(el)), el.blur(), typed.forEach((next, n) => typed[n - 1] === el && (next.focus(), next.blur()))));
+    typed.forEach((one, n) => one.value !== kept[n] && assign(one, kept[n]));
+  }
   for (const el of /** @type {El[]} */ (fields)) {
     if (el.disabled || el.readOnly || !el.isConnected) continue;
     if (el.localName === "select") {

@@ -7,9 +7,23 @@ const ERROR_WORDS = /error|invalid|not valid|required|must|already|cannot|can't|
 let refusals = [];
 
 function watchValidation() {
+  // A script's quiet check raises the same event, and refuses nothing.
+  let quiet = false;
+  for (const kind of [HTMLFormElement, HTMLInputElement, HTMLSelectElement, HTMLTextAreaElement]) {
+    const { checkValidity } = kind.prototype;
+    kind.prototype.checkValidity = function () {
+      quiet = true;
+      try {
+        return checkValidity.call(this);
+      } finally {
+        quiet = false;
+      }
+    };
+  }
   addEventListener(
     "invalid",
     (event) => {
+      if (quiet) return;
       const el = /** @type {El} */ (event.target);
       const kind = kindOf(el);
       refusals.push(`${(kind && namesOf(el, kind)[0]) ?? el.name}: ${el.validationMessage}`);
