@@ -1,6 +1,6 @@
 """Measure the path learner on recorded site maps, and check the targets in docs/learning.md.
 
-    python -m benchmarks.learning WORKSPACE [--part NAME]... [--task TASK.toml]...
+    python benchmarks/learning.py WORKSPACE [--part NAME]... [--site NAME]...
 
 WORKSPACE holds sites/NAME/map.json for the demo site, esign, and for any others. The `replay` part
 starts the apps and a browser, and `tune` is slow, so they run only when named. The exit status is
@@ -21,6 +21,9 @@ from typing import Any
 
 from gymnasium.utils.env_checker import check_env
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from benchmarks.learning_replay import APPS, replay
 from benchmarks.learning_sites import FormJob, synthetic_site
 from benchmarks.learning_truth import Anything, Distances, fidelity, solved
 from benchmarks.learning_tuning import tune
@@ -38,6 +41,7 @@ from rpa_agent.planning.meaning import plan_task
 
 DEMO = "esign"
 DEMO_TASKS = Path(__file__).parent.parent / "sites" / DEMO / "tasks"
+APP_TASKS = Path(__file__).parent / "tasks"
 LARGE, HUGE, PAIRS = 1300, 13_000, 15_200
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -58,7 +62,7 @@ Verdicts = Iterator[tuple[str, bool]]
 
 
 def row(*cells: object) -> None:
-    shown = (f"{round(c, 2):,g}" if isinstance(c, int | float) else str(c) for c in cells)
+    shown = (f"{round(c, 2):,.12g}" if isinstance(c, int | float) else str(c) for c in cells)
     print("| " + " | ".join(shown) + " |", flush=True)
 
 
@@ -73,15 +77,15 @@ def trials(rules: Rules[Any], name: str, settings: Settings, seeds: int) -> Tria
 
 
 class Benchmark:
-    def __init__(self, root: Path, task_files: Sequence[Path]) -> None:
+    def __init__(self, root: Path, sites: Sequence[str] | None) -> None:
         self.workspace = Workspace(root)
         names = [DEMO, *sorted(file.parent.name for file in root.glob("sites/*/map.json"))]
         self.graphs = {
-            name: SiteGraph(SiteMap.load(self.workspace.map_file(name)))
-            for name in dict.fromkeys(names)
+            name: SiteGraph(SiteMap.named(self.workspace, name)) for name in dict.fromkeys(names)
         }
         self.demo = self.planned(DEMO_TASKS / "publish.toml")
-        self.task_files = task_files
+        if sites:
+            self.graphs = {name: self.graphs[name] for name in sites if name in self.graphs}
 
     def planned(self, file: Path) -> Rules[Any]:
         task = Task.load(file)
@@ -145,9 +149,14 @@ class Benchmark:
             "search s",
         )
         jobs: dict[str, list[Rules[Any]]] = {"publish": [self.demo]}
-        jobs |= {file.stem: [self.planned(file)] for file in self.task_files}
+        for file in sorted([*DEMO_TASKS.glob("*.toml"), *APP_TASKS.glob("*.toml")]):
+            if Task.load(file).site in self.graphs:
+                try:
+                    jobs[file.stem] = [self.planned(file)]
+                except InputError as error:
+                    yield f"{file.stem} fits its map ({error})", False
         for name, graph in self.graphs.items():
-            jobs[f"{name}: 10 hardest forms"] = [*FormJob.hardest(graph, 10)]
+            jobs[f"{name}: longest forms"] = [*FormJob.hardest(graph, 10)]
         for name, several in jobs.items():
             results = [trials(job, name, Settings(), 20 // len(several)) for job in several]
             runs = [run for result in results for run in result.runs]
@@ -251,6 +260,24 @@ class Benchmark:
         spread = f"1 to {split}; {split + 1} to {max(pair.distance for pair in pairs)}"
         return sum(solved(policy, pairs)) / len(pairs), spread, wall, cpu, policy.rounds
 
+    def replay(self) -> Verdicts:
+        """100 random learned paths for each app, in the browser."""
+        header("map", "distinct paths", "on the predicted screen", "wall s")
+        misses = []
+        for name, graph in self.graphs.items():
+            if name not in APPS:
+                continue
+            watch = Stopwatch()
+            replays = replay(graph, 100)
+            wrong = [one for one in replays if one.ended != one.predicted]
+            distinct = len({tuple(one.path) for one in replays})
+            row(name, distinct, f"{len(replays) - len(wrong)} of {len(replays)}", watch.read()[0])
+            for path, predicted, ended in wrong:
+                labels = " > ".join(graph.spots[spot].element.label for spot in path)
+                misses.append(f"{name}: {labels}: expected {predicted}, ended on {ended}")
+            yield f"{name}: 99 of 100 paths end where predicted", len(wrong) <= 1
+        print("", *dict.fromkeys(misses), sep="\n")
+
     def tune(self) -> Verdicts:
         """Each rival's best settings on the demo task."""
         header("algorithm", "mean steps to shortest", "settings")
@@ -275,11 +302,11 @@ def main() -> int:
     )
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--part", action="append", choices=[*usual, "replay", "tune"])
-    parser.add_argument("--task", action="append", type=Path, default=[], help="another task")
+    parser.add_argument("--site", action="append", help="default: every map in the workspace")
     arguments = parser.parse_args()
     verdicts: list[tuple[str, bool]] = []
     try:
-        benchmark = Benchmark(arguments.workspace, arguments.task)
+        benchmark = Benchmark(arguments.workspace, arguments.site)
         learn_path(benchmark.demo)  # so that no timing includes the import of torch
         for name in arguments.part or usual:
             part = getattr(benchmark, name)

@@ -1,4 +1,4 @@
-"""What the learners are judged against, worked out from the site map without their code."""
+"""What the learners are judged against, worked out from the site map by other means."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from scipy.sparse import lil_array
 from scipy.sparse.csgraph import shortest_path
 
 from rpa_agent.hexmap.env import HexEnv
-from rpa_agent.hexmap.navigation import Roaming
+from rpa_agent.hexmap.navigation import Roaming, harmless_moves
 from rpa_agent.learning import SitePolicy
 from rpa_agent.model.graph import SiteGraph, View
 
@@ -101,9 +101,8 @@ class Distances:
         rows = {view: n for n, view in enumerate(views)}
         links = lil_array((len(views), len(views)))
         for view in views:
-            for spot, after in recorded_moves(graph, view).items():
-                if graph.spots[spot].element.effect != "write" and after != view:
-                    links[rows[view], rows[after]] = 1
+            for _, after in harmless_moves(graph, view):
+                links[rows[view], rows[after]] = 1
         between = shortest_path(links.tocsr(), unweighted=True).astype(np.float32)
         self.table = np.full((len(graph.spots), len(views)), np.inf, np.float32)
         for n, view in enumerate(views):

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from rpa_agent.cli.options import JsonOption, WorkspaceOption
+
 COLUMNS = {
     "algo": "algorithm",
     "solved": "shortest on",
@@ -32,10 +34,8 @@ def compare(
     ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Each run's budget of moves.")] = 20_000,
     device: Annotated[str, typer.Option(help="cpu, cuda or mps.")] = "cpu",
-    root: Annotated[
-        Path, typer.Option("--workspace", metavar="DIR", help="The folder that holds sites/.")
-    ] = Path(),
-    as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
+    as_json: JsonOption = False,
+    root: WorkspaceOption = Path(),
 ) -> None:
     """Train the improved DDQN and its four rivals on a task. No bot is saved."""
     from dataclasses import replace
@@ -54,7 +54,7 @@ def compare(
     from rpa_agent.planning.meaning import plan_task
 
     task, workspace = Task.load(task_file), Workspace(root)
-    graph = SiteGraph(SiteMap.load(workspace.map_file(task.site)))
+    graph = SiteGraph(SiteMap.named(workspace, task.site))
     try:
         rules = plan_task(task, graph, Samples.named(workspace, task.site))
     except InputError as error:
@@ -107,4 +107,4 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
 def _cell(value: str | float | None) -> str:
     if value is None:
         return "-"
-    return value if isinstance(value, str) else f"{round(value, 2):,g}"
+    return value if isinstance(value, str) else f"{round(value, 2):,.12g}"

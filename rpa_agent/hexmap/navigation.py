@@ -8,17 +8,26 @@ from typing import Generic, NamedTuple
 
 from rpa_agent.hexmap.lod import Hierarchy
 from rpa_agent.model.graph import Rules, SiteGraph, State, View
+from rpa_agent.model.sitemap import Element
 
 
 def harmless_moves(graph: SiteGraph, view: View) -> list[tuple[int, View]]:
-    """Each usable spot that is known to lead to another view without a write, with that view."""
+    """Each spot known to lead to another view with nothing typed or written, with that view."""
+    usable = [(spot, graph.spots[spot].element) for spot in graph.usable(view)]
+    required = [element for _, element in usable if element.required and element.form]
     return [
         (spot, after)
-        for spot in graph.usable(view)
-        if graph.spots[spot].element.effect != "write"
+        for spot, element in usable
+        if element.effect != "write"
         and (after := graph.after(view, spot)) is not None
         and after != view
+        and not any(_checks(element, field) for field in required)
     ]
+
+
+def _checks(button: Element, field: Element) -> bool:
+    """A submit, or a wizard's "Next", does not leave a required field of its form behind empty."""
+    return button.form == field.form and (button.submits or field.id in button.hides)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The improved DDQN, its rivals and the exact referee. torch loads only once training starts."""
 
-from rpa_agent.learning.settings import ALGORITHMS, Settings
+from rpa_agent.learning.settings import ALGORITHMS, Settings, settings_for
 from rpa_agent.learning.site_policy import SitePolicy, learn_site_policy
 from rpa_agent.learning.train import Learned, NoPathError, learn_path
 
@@ -12,4 +12,5 @@ __all__ = [
     "SitePolicy",
     "learn_path",
     "learn_site_policy",
+    "settings_for",
 ]

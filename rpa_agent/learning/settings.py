@@ -80,7 +80,7 @@ _RIVAL = Settings(
     adam_epsilon=1e-8,
 )
 
-# The rivals' values are the best that `benchmarks.learning --part tune` found on the demo task.
+# The rivals' values are the best that `benchmarks/learning.py --part tune` found on the demo task.
 _DDQN = replace(
     _RIVAL,
     rewards="goal-only",

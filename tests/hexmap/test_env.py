@@ -126,3 +126,11 @@ def test_navigation_goes_around_a_write():
         c=[link("a", "a")],
     )
     assert shortest_path(Navigation(graph, View("a"), 3)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("required", "expected"), [(False, [1, 2]), (True, None)])
+def test_navigation_does_not_pass_a_wizard_step_that_needs_a_value(required, expected):
+    field = Element(id="title", role="textbox", control="text", form="wizard", required=required)
+    onward = Element(id="next", role="button", form="wizard", effect="open", hides=("title",))
+    graph = small_site(a=[field, onward, link("a", "a", behind="next")])
+    assert shortest_path(Navigation(graph, graph.entry, 2)) == expected
