@@ -17,9 +17,11 @@ from rpa_agent.model.text import quoted
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
+    from rpa_agent.model.sitemap import SignIn
     from rpa_agent.recording.record import Recording
     from rpa_agent.running.batch import Watcher
     from rpa_agent.running.report import Run
+    from rpa_agent.teaching import Demonstration
     from rpa_agent.training import Training
 
 Location = str | PathLike[str]
@@ -48,10 +50,11 @@ def record(
     progress: Callable[[int, int], None] | None = None,
 ) -> Recording:
     """Crawl a site, and store its map. `progress` gets the screens seen and the links waiting."""
-    from rpa_agent.model.sitemap import SignIn
     from rpa_agent.recording.crawler import Scope
     from rpa_agent.recording.record import record_site
 
+    if by_hand:
+        login(name, url=url, workspace=workspace)
     scope = Scope(
         allow_read=allow_read,
         allow_writes=allow_writes,
@@ -67,7 +70,7 @@ def record(
             Workspace(Path(workspace)),
             url,
             name,
-            sign_in=SignIn(user=user or "", by_hand=by_hand) if user or by_hand else None,
+            sign_in=_sign_in(user, by_hand),
             scope=scope,
             extend=extend,
             headed=headed,
@@ -75,6 +78,43 @@ def record(
             progress=progress or (lambda screens, queued: None),
         )
     )
+
+
+def login(site: str, *, url: str | None = None, workspace: Location = ".") -> None:
+    """Open a visible browser to sign in by hand, and keep the sign-in once the window is closed."""
+    from rpa_agent.browser.person import sign_in_by_hand
+    from rpa_agent.model.address import checked_url
+    from rpa_agent.model.sitemap import SiteMap
+
+    space = Workspace(Path(workspace))
+    asyncio.run(sign_in_by_hand(space, checked_url(url or SiteMap.named(space, site).url), site))
+
+
+def demonstrate(
+    url: str,
+    *,
+    name: str,
+    task: Location,
+    user: str | None = None,
+    by_hand: bool = False,
+    secrets: dict[str, str] | None = None,
+    workspace: Location = ".",
+) -> Demonstration:
+    """Open a visible browser to do a job once. That adds to the site's map and writes `task`."""
+    from rpa_agent.teaching import learn_from_person
+
+    if by_hand:
+        login(name, url=url, workspace=workspace)
+    space, sign_in = Workspace(Path(workspace)), _sign_in(user, by_hand)
+    return asyncio.run(
+        learn_from_person(space, url, name, Path(task), sign_in=sign_in, secrets=secrets)
+    )
+
+
+def _sign_in(user: str | None, by_hand: bool) -> SignIn | None:
+    from rpa_agent.model.sitemap import SignIn
+
+    return SignIn(user=user or "", by_hand=by_hand) if user or by_hand else None
 
 
 def train(

@@ -44,6 +44,8 @@ class Session:
         self.settings = launcher.settings
         self.answer: Callable[[str], str | None] = lambda question: None
         """What to say to a confirm() or a prompt(). None cancels it."""
+        self.prompted = False
+        """The last question was a prompt(), which takes text."""
         self.alerts: list[str] = []
         self.unanswered: list[str] = []
         self.downloads: list[Download] = []
@@ -106,7 +108,13 @@ class Session:
             await tab.start()
         self._tabs.append(tab)
 
+    def leave_dialogs_to_person(self, asked: Callable[[str], None] = lambda question: None) -> None:
+        self.context.remove_listener("dialog", self._dialog)
+        # With no listener at all, Playwright would dismiss them.
+        self.context.on("dialog", lambda d: None if d.type == "alert" else asked(d.message))
+
     async def _dialog(self, dialog: Dialog) -> None:
+        self.prompted = dialog.type == "prompt"
         if dialog.type == "alert":
             self.alerts.append(dialog.message)
         reply = self.answer(dialog.message) if dialog.type in ("confirm", "prompt") else ""
@@ -203,7 +211,7 @@ class Session:
     async def state(self) -> dict[str, Any]:
         with translated():
             state: dict[str, Any] = dict(await self.context.storage_state(indexed_db=True))
-        with suppress(PageChanged):
+        with suppress(PageChanged, BrowserGone):
             state["session_storage"] = await self._tabs[0].call("savedStorage")
         return state
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
+
+from playwright.async_api import Frame
 
 from rpa_agent.browser.node import Node
 from rpa_agent.browser.tab import PageChanged, Tab, node_from
@@ -38,12 +42,12 @@ class Survey:
     async def of(cls, tab: Tab) -> Survey:
         async for _ in tab.looks():
             with suppress(PageChanged):
-                answers = await tab.each_frame("survey")
-                nodes = [
-                    node_from(n, frame, chain) for frame, chain, a in answers for n in a["nodes"]
-                ]
-                rows = {
-                    int(ref): ListRow(**row) for *_, a in answers for ref, row in a["rows"].items()
-                }
-                return cls(**{**answers[0][2], "url": tab.url, "nodes": nodes, "rows": rows})
+                return cls.from_frames(tab.url, await tab.each_frame("survey"))
         raise PageChanged("the page does not stop changing.")
+
+    @classmethod
+    def from_frames(cls, url: str, answers: Sequence[tuple[Frame, tuple[str, ...], Any]]) -> Survey:
+        """From what `survey` in describe.js gave in each frame, the page's own first."""
+        nodes = [node_from(n, frame, chain) for frame, chain, a in answers for n in a["nodes"]]
+        rows = {int(ref): ListRow(**row) for *_, a in answers for ref, row in a["rows"].items()}
+        return cls(**{**answers[0][2], "url": url, "nodes": nodes, "rows": rows})

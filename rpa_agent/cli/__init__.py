@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rpa_agent.cli import compare, dispatch, forms, importing, record, run, train
+from rpa_agent.cli import compare, demo, dispatch, forms, importing, record, run, train
 from rpa_agent.model.errors import RpaError
 
 app = typer.Typer(
@@ -16,7 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
     rich_markup_mode=None,
 )
+app.command()(demo.demo)
 app.command()(record.record)
+app.command()(record.login)
 app.command()(train.train)
 app.command()(run.run)
 app.command("import")(importing.import_)

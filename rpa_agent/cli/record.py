@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rpa_agent.recording.record import Recording
 
 MOST_SHOWN = 6
+SIGN_IN_NOW = "Sign in in the browser, then close its window."
 
 
 def _patterns(text: str) -> typer.models.OptionInfo:
@@ -72,6 +73,27 @@ def record(
     """Map a site's screens and elements. By default this changes nothing on the site."""
     from rpa_agent.cli.progress import crawl_progress
 
+    if by_hand:
+        say(SIGN_IN_NOW, aside=True)
+    if demonstrate is not None:
+        say(
+            "Do the job once in the browser, then close its window. What you save is saved for real.",
+            aside=True,
+        )
+        shown = api.demonstrate(
+            url, name=name, task=demonstrate, user=user, by_hand=by_hand, workspace=workspace
+        )
+        say(
+            f"Wrote {shown.path} from {counted(shown.clicks, 'click')} and {counted(len(shown.task.fields), 'field')}."
+        )
+        if shown.rows:
+            say(f"Put your rows under the header in {shown.rows}.")
+        say(
+            f"Before training, edit it: {shown.problem}"
+            if shown.problem
+            else f"Check its [goal], then: rpa train {shown.path}"
+        )
+        return
     with crawl_progress() as progress:
         recording = api.record(
             url,
@@ -94,6 +116,21 @@ def record(
     show_recording(recording)
     if recording.interrupted:
         raise typer.Exit(1)
+
+
+def login(
+    site: Annotated[
+        str, typer.Argument(metavar="SITE", help="A site that was recorded with --by-hand.")
+    ],
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Another address of the same app.")
+    ] = None,
+    workspace: WorkspaceOption = Path(),
+) -> None:
+    """Renew a sign-in by hand, in a visible browser."""
+    say(SIGN_IN_NOW, aside=True)
+    api.login(site, url=url, workspace=workspace)
+    say(f'The sign-in to "{site}" is kept.')
 
 
 def _some(texts: list[str]) -> str:

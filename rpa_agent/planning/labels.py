@@ -66,11 +66,14 @@ class Labels:
         if whole := self._named.get(label_key(label)):
             return whole
         *sections, last = (label_key(part) for part in label.split(">"))
-        return [
-            n
-            for n in self._named.get(last, ())
-            if set(sections) <= {label_key(name) for name in self.surroundings(n)}
-        ]
+        for start in (1, 0):  # a screen's name counts only if no section has that name
+            if found := [
+                n
+                for n in self._named.get(last, ())
+                if set(sections) <= set(map(label_key, self.surroundings(n)[start:]))
+            ]:
+                return found
+        return []
 
     def surroundings(self, spot: int) -> list[str]:
         """Its screen's name, then the names of what reveals it and what contains it."""
@@ -79,12 +82,12 @@ class Labels:
         while element.behind is not None:
             element = self._graph.spots[self._graph.index[screen.id, element.behind]].element
             names.insert(0, element.name)
-        return list(dict.fromkeys(filter(None, [screen.name, *names])))
+        return [screen.name, *dict.fromkeys(filter(None, names))]
 
     def place(self, spot: int) -> str:
         """A spot as a message names it."""
         label = self._graph.spots[spot].element.label
-        return f'"{label}" ({" > ".join(self.surroundings(spot))})'
+        return f'"{label}" ({" > ".join(dict.fromkeys(self.surroundings(spot)))})'
 
     def near(self, label: str, *, fields: bool, cutoff: int = 55) -> list[int]:
         """The spots whose names are most like it."""

@@ -71,7 +71,8 @@ class _Builder:
 
     def build(self) -> Built:
         paths = Counter(self.addresses.path(group[0].url) for group in self.groups)
-        screens, self.screen_of = [], {}
+        screens: list[Screen] = []
+        self.screen_of: dict[Visit, str] = {}
         for group in self.groups:
             address = self._without_names(self.addresses.pattern(group[0].url))
             if paths[path_of(address)] == 1:
@@ -169,6 +170,9 @@ class _Builder:
                     and names[bool(element.control), label_key(sighting.node.name)] > 1
                 )
                 self.element_of[sighting] = element.id
+                if sighting.prompts:
+                    question = _prompt_field(element)
+                    elements.setdefault(question.id, question)
                 known = elements.setdefault(element.id, element)
                 if known.effect == "unknown" or (known.to is None and element.to is not None):
                     elements[element.id] = element
@@ -230,7 +234,7 @@ class _Builder:
                 part for part in Scrubber(row.cells).trail(trail) if not part.startswith("row")
             )
         href = self._without_names(addresses.pattern(node.href)) if node.href else ""
-        behind = sighting.behind and self.element_of[sighting.behind]
+        behind = self.element_of[sighting.behind] if sighting.behind else None
         effect, to = self._outcome(sighting, visit, screen)
         identity = (node.role, name, trail, node.frame, node.html_name, href, node.form, signature)
         element = Element(
@@ -303,6 +307,14 @@ class _Builder:
             or self.leads_to.get(self.atlas.query_kind(sighting.url))
         )
         return "goto", to or None
+
+
+def _prompt_field(button: Element) -> Element:
+    """What a prompt() asks for is a field of the button's form, with the question as its label."""
+    name, shared = button.confirm or "", {"form": button.form, "behind": button.behind}
+    return Element(
+        id=digest(button.id, length=8), role="prompt", name=name, control="text", effect="none"
+    ).model_copy(update=shared)
 
 
 def _enter_keys(elements: list[Element]) -> list[Element]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -278,6 +277,7 @@ class Prober:
             self.memory.covered.discard(sighting.node.key)
         sighting.ms = round(1000 * (time.monotonic() - start))
         sighting.confirm = self._question
+        sighting.prompts = self._question is not None and self.session.prompted
         writes = [w for w in self.policy.writes if not self.memory.is_background(w, self.addresses)]
         wrote = self.policy.mode == "writes" and any(w.writes for w in writes)
         after = await Survey.of(self.session.tab)
@@ -375,29 +375,10 @@ class Prober:
             await self.landed(sighting.lands, visit)
 
     def _note_revealed(self, visit: Visit, opener: Sighting, after: Survey) -> bool:
-        before = Counter(node.key for node in self._nodes)
-        known = {
-            s.node.key for s in visit.sightings if s.behind is None or s.behind in opener.chain
-        }
-        new = [node for node in after.nodes if node.key not in before and node.key not in known]
-        now = {node.key for node in after.nodes}
-        renamed = (
-            len(new) == 1 and not new[0].control and not new[0].href and opener.node.key not in now
-        )
-        substantial = any(node.control or node.within("dialog") for node in new)
-        is_calendar = sum(node.name.isdigit() for node in new) >= 28
-        if is_calendar:
-            self._visit = None
-        if not new or renamed or is_calendar or (opener.effect == "write" and not substantial):
+        if not visit.reveal(opener, self._nodes, after):
+            if len(after.nodes) > len(self._nodes):  # it left something open, such as a calendar
+                self._visit = None
             return False
-        opener.effect, opener.url, opener.reveals = "open", "", frozenset(node.key for node in new)
-        opener.modal = all(node.within("dialog") for node in new) and not opener.node.within(
-            "dialog"
-        )
-        opener.hides = [
-            s for s in visit.sightings if s.node.key in before and s.node.key not in now
-        ]
-        visit.sightings += [Sighting.of(node, after, opener) for node in new]
         self._opened.append(opener)
         self._nodes = after.nodes
         return True

@@ -60,7 +60,7 @@ async def record_site(
         raise InputError(f'Site "{name}" is on {origin(old.url)}, and a map has one origin.')
     samples = Samples.named(workspace, name) if old else Samples()
     sign_in = sign_in or (old.sign_in if old else None)
-    account = sign_in and Account(name, sign_in, Secrets(origin(url), secrets))
+    account = Account(name, sign_in, Secrets(origin(url), secrets)) if sign_in else None
     crawler = Crawler(
         Atlas(Addresses(samples.prefixes), old.url if old else url), scope, account, progress
     )

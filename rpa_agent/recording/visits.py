@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rpa_agent.browser.node import Node
@@ -29,6 +30,7 @@ class Sighting:
     hover: bool = False
     derived: bool = False
     confirm: str | None = None
+    prompts: bool = False
     ms: int = 0
     reveals: frozenset[tuple[object, ...]] = frozenset()
     record: tuple[ListRow, str] | None = None
@@ -105,6 +107,25 @@ class Visit:
             if not (sighting.record or sighting.behind)
             and bool((node := sighting.node).control) == fields
         }
+
+    def reveal(self, opener: Sighting, before: Sequence[Node], after: Survey) -> bool:
+        """Add what using the opener brought up. False if that is nothing a path could use."""
+        was, now = {node.key for node in before}, {node.key for node in after.nodes}
+        known = {s.node.key for s in self.sightings if s.behind in (None, *opener.chain)}
+        new = [node for node in after.nodes if node.key not in was and node.key not in known]
+        substantial = any(node.control or node.within("dialog") for node in new)
+        renamed = len(new) == 1 and not (substantial or new[0].href or opener.node.key in now)
+        is_calendar = sum(node.name.isdigit() for node in new) >= 28
+        if not new or renamed or is_calendar or (opener.effect == "write" and not substantial):
+            return False
+        opener.effect, opener.url = "open", ""
+        opener.reveals = frozenset(node.key for node in new)
+        opener.modal = all(node.within("dialog") for node in new) and not opener.node.within(
+            "dialog"
+        )
+        opener.hides = [s for s in self.sightings if s.node.key in was and s.node.key not in now]
+        self.sightings += [Sighting.of(node, after, opener) for node in new]
+        return True
 
     def is_variant_of(self, other: Visit) -> bool:
         fields, known = self.shape(fields=True), other.shape(fields=True)

@@ -102,7 +102,7 @@ class Batch:
         check_keys(bot, table)
         self._dates = date_order(bot, table)
         self._again = named_rows(bot, table, options.again)
-        self._account = bot.sign_in and Account(bot.task.site, bot.sign_in, self._secrets)
+        self._account = Account(bot.task.site, bot.sign_in, self._secrets) if bot.sign_in else None
         self._bad_in_a_row = 0
 
     def stop(self) -> None:

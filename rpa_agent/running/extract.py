@@ -68,12 +68,14 @@ class Extractor:
     async def _named_table(self, name: str) -> tuple[Any, dict[str, Any]]:
         answers = await self.session.tab.each_frame("tables")
         tables = [(frame, table) for frame, _, found in answers for table in found]
-        for names in (lambda t: t["names"][:-1], lambda t: t["header"], lambda t: t["names"][-1:]):
-            found = [
-                pair
-                for pair in tables
-                if not name or label_key(name) in map(label_key, names(pair[1]))
-            ]
+        key = label_key(name)
+        # Its own title counts first, then its columns, then the page's title.
+        for part, which in (
+            ("names", slice(-1)),
+            ("header", slice(None)),
+            ("names", slice(-1, None)),
+        ):
+            found = [(f, t) for f, t in tables if not key or key in map(label_key, t[part][which])]
             if len(found) == 1:
                 return found[0]
             if found:

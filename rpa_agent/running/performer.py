@@ -49,6 +49,8 @@ class Performer:
     """The row's only write came back with errors, so nothing was saved."""
     _typed: list[str] = field(default_factory=list)
     _record: tuple[str, str] | None = None
+    _reply: str = ""
+    _writes_before: int = 0
 
     async def perform(self) -> Outcome:
         """Take the steps from the entry screen. Raises RowError where it has to stop."""
@@ -90,7 +92,10 @@ class Performer:
             )
         elif step.field is not None:
             self.gate.browsing = False
-            if values := self.cells.wanted(step.field):
+            values = self.cells.wanted(step.field)
+            if step.target.role == "prompt":
+                self._reply = " ".join(text for one in values if one for text in one.texts)
+            elif values:
                 await self._check_screen(step)
                 await self._form.fill(step, task.fields[step.field], values)
         elif step.write:
@@ -127,11 +132,11 @@ class Performer:
             expected = step.confirm is not None and blanks_pattern(fold(step.confirm)).fullmatch(
                 fold(question)
             )
-            return self.cells.render(step.answer or "") if expected else None
+            return (self.cells.render(step.answer or "") or self._reply) if expected else None
 
         self.session.answer = answer
         if step.action == "key" or step.target.role == "key":
-            await self.session.tab.press(step.value or "Enter", node and node.ref)
+            await self.session.tab.press(step.value or "Enter", node.ref if node else None)
             return
         assert node is not None
         try:

@@ -32,7 +32,7 @@ function watchActivity() {
       return /** @type {Promise<any>} */ (read.call(this)).finally(begin());
     };
   }
-  XMLHttpRequest.prototype.send = function (body) {
+  XMLHttpRequest.prototype.send = function (/** @type {any} */ body) {
     send.call(this, body);
     if (this.readyState !== XMLHttpRequest.DONE) addEventListener.call(this, "loadend", begin());
   };
@@ -43,15 +43,18 @@ function watchActivity() {
       if (typeof work !== "function") return later(work, ms, ...args);
       const depth = activity.depth + 1;
       const brief = !(ms > LONGEST_TIMER_MS) && depth <= LONGEST_CHAIN;
-      const id = later(() => {
-        activity.timers.delete(id);
-        activity.depth = depth;
-        try {
-          work.apply(window, args);
-        } finally {
-          activity.depth = 0;
-        }
-      }, brief && activity.hurried ? ms / 20 : ms);
+      const id = later(
+        () => {
+          activity.timers.delete(id);
+          activity.depth = depth;
+          try {
+            work.apply(window, args);
+          } finally {
+            activity.depth = 0;
+          }
+        },
+        brief && activity.hurried ? ms / 20 : ms,
+      );
       if (brief) activity.timers.add(id);
       return id;
     }
@@ -60,9 +63,9 @@ function watchActivity() {
     activity.timers.delete(id);
     clearTimeout(id);
   };
-  EventTarget.prototype.addEventListener = function (type, ...rest) {
-    if (type === "click" && this instanceof Element) clickable.add(this);
-    return addEventListener.call(this ?? window, type, ...rest);
+  EventTarget.prototype.addEventListener = function (/** @type {[string, any, any]} */ ...args) {
+    if (args[0] === "click" && this instanceof Element) clickable.add(this);
+    return addEventListener.apply(this ?? window, args);
   };
   // Parts of an app that load on demand arrive as script elements.
   new MutationObserver((records) => {
@@ -108,7 +111,7 @@ function finishAnimations() {
 async function settle(limitMs, timers) {
   const start = performance.now();
   let busyAt = start;
-  for (let changes = -1; ; ) {
+  for (let changes = -1; ;) {
     finishAnimations();
     const now = performance.now();
     const loading = document.readyState === "loading" || (document.readyState !== "complete" && now < 5000);

@@ -1,21 +1,25 @@
 // The one description of an element that the crawler, the recorder and the runner share.
 
-const SCRIPTED = "[onclick], [data-toggle], [data-bs-toggle], [data-modal], [data-method], [data-turbo-method], [data-confirm], [data-url], [hx-post], [hx-delete], [hx-put], [aria-haspopup], [role=tab]";
+const SCRIPTED =
+  "[onclick], [data-toggle], [data-bs-toggle], [data-modal], [data-method], [data-turbo-method], [data-confirm], [data-url], [hx-post], [hx-delete], [hx-put], [aria-haspopup], [role=tab]";
 
 /** @param {El} el */
 function formKey(el) {
   const form = /** @type {El | null} */ (el.form ?? ancestors(el).find((up) => up.localName === "form"));
   if (!form) return "";
-  const first = all(form, NATIVE_FIELDS).map((field) => field.name).find(stable);
+  const first = all(form, NATIVE_FIELDS)
+    .map((field) => field.name)
+    .find(stable);
   return [attr(form, "id"), attr(form, "name"), first, "form"].find((word) => word && stable(word)) ?? "form";
 }
 
 /** @param {El} el @param {Kind} kind @param {string[]} names @param {string[]} trail */
 function describe(el, kind, names, trail) {
-  const href = el.matches("a[href], area[href]") && !/^(#[^/=]*$|javascript:|$)/i.test(attr(el, "href")) ? String(el.href) : "";
+  const href =
+    el.matches("a[href], area[href]") && !/^(#[^/=]*$|javascript:|$)/i.test(attr(el, "href")) ? String(el.href) : "";
   const submits = Boolean(el.form) && /^(submit|image)$/.test(el.type);
   const posts = submits && (attr(el, "formmethod") || attr(el.form, "method")).toLowerCase() === "post";
-  const named = kind.control === "dropdown" ? backing(el) ?? el : el;
+  const named = kind.control === "dropdown" ? (backing(el) ?? el) : el;
   return {
     ref: refOf(el),
     role: kind.role,
@@ -31,7 +35,9 @@ function describe(el, kind, names, trail) {
     type: el.localName === "input" ? `${el.type} ${attr(el, "autocomplete")}`.trim() : "",
     submits,
     posts,
-    sends_to: submits ? URL.parse(attr(el, "formaction") || attr(el.form, "action"), document.baseURI)?.href ?? "" : "",
+    sends_to: submits
+      ? (URL.parse(attr(el, "formaction") || attr(el.form, "action"), document.baseURI)?.href ?? "")
+      : "",
     required: Boolean(el.required) || attr(el, "aria-required") === "true",
     disabled: el.matches(":disabled, [aria-disabled=true], a.disabled"),
     scripted: !href || el.matches(SCRIPTED),
@@ -71,8 +77,12 @@ function survey() {
     known.set(el, is);
     if (!is) return false;
     const list = /** @type {El} */ (parentOf(el));
-    const table = el.matches("tr, [role=row]") && Boolean(el.closest("table, [role=grid], [role=table]")?.querySelector("th + th, [role=columnheader]"));
-    const look = [...new Set([el, ...all(el, "[class]")].flatMap((part) => [...part.classList]))].filter((name) => stable(name) && !/odd|even|row\d/.test(name));
+    const table =
+      el.matches("tr, [role=row]") &&
+      Boolean(el.closest("table, [role=grid], [role=table]")?.querySelector("th + th, [role=columnheader]"));
+    const look = [...new Set([el, ...all(el, "[class]")].flatMap((part) => [...part.classList]))].filter(
+      (name) => stable(name) && !/odd|even|row\d/.test(name),
+    );
     const cells = (el.textContent ?? "").length < 3000 ? cellsOf(el) : [];
     rows[refOf(el)] = { box: refOf(list), signature: listSignature(el), table, cells, look: look.sort().join(" ") };
     return true;
@@ -88,7 +98,9 @@ function survey() {
     rows,
     title: squeeze(document.title),
     heading: headings.at(-1) ?? (heading ? textOf(heading) : ""),
-    values: all(document.body, "input[type=text], input[type=email], input:not([type])").map((el) => squeeze(el.value)).filter(Boolean),
+    values: all(document.body, "input[type=text], input[type=email], input:not([type])")
+      .map((el) => squeeze(el.value))
+      .filter(Boolean),
     browsable: Boolean(seen(`${PAGERS}, [rel=next]`).length || searchBox(document.body)),
     status: pageStatus(),
     html: /html/.test(document.contentType),
@@ -105,14 +117,16 @@ function frameName(el) {
 
 /** The buttons of a banner or a tour that nobody asked for. */
 function nuisance() {
-  const about = /cookie|consent|gdpr|\btour\b|onboarding|walkthrough|newsletter|what.s new|introjs|shepherd|driver-popover/i;
+  const about =
+    /cookie|consent|gdpr|\btour\b|onboarding|walkthrough|newsletter|what.s new|introjs|shepherd|driver-popover/i;
   const floats = (/** @type {El} */ el) => el.matches(DIALOGS) || /fixed|sticky/.test(getComputedStyle(el).position);
   /** @type {El[]} */
   const boxes = [];
   walk(document.body, (el) => {
     if (!floats(el) || el.querySelector("main, nav, input[type=text], input[type=password], textarea")) return true;
     const text = textOf(el);
-    if (text.length < 1500 && about.test(`${text} ${attr(el, "id")} ${classes(el)} ${attr(el, "aria-label")}`)) boxes.push(el);
+    if (text.length < 1500 && about.test(`${text} ${attr(el, "id")} ${classes(el)} ${attr(el, "aria-label")}`))
+      boxes.push(el);
     return false;
   });
   return boxes.flatMap((box) => scan({ root: refOf(box), fields: false }));

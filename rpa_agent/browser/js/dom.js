@@ -28,7 +28,11 @@ function deref(ref) {
 }
 
 /** @param {string | null | undefined} text */
-const squeeze = (text) => (text ?? "").replace(/[\u200b\ufeff\ue000-\uf8ff]/g, "").replace(/\s+/g, " ").trim();
+const squeeze = (text) =>
+  (text ?? "")
+    .replace(/[\u200b\ufeff\ue000-\uf8ff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 /** @param {El} el @param {string} name */
 const attr = (el, name) => Element.prototype.getAttribute.call(el, name) ?? "";
@@ -108,7 +112,8 @@ function linesOf(root, skip) {
     text += gap;
     for (const node of nodesOf(el)) {
       if (node.nodeType === Node.TEXT_NODE) text += style.visibility === "visible" ? node.data.replace(/\n/g, " ") : "";
-      else if (node.nodeType === Node.ELEMENT_NODE && !NO_TEXT.test(node.localName) && !shut(node) && !skip?.(node)) read(node);
+      else if (node.nodeType === Node.ELEMENT_NODE && !NO_TEXT.test(node.localName) && !shut(node) && !skip?.(node))
+        read(node);
     }
     text += gap;
   };
@@ -142,12 +147,13 @@ function aim(el) {
         const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
         /** @type {any} */
         let hit = document.elementFromPoint(x, y);
-        for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+        for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
         if (!hit) continue;
         // A click on a row or a card must not land on one of the controls inside it.
         const other = hit.closest("a[href], button, input[type=checkbox]");
         const stray = other && other !== el && el.contains(other) && el.matches("tr, [role=row]");
-        if (!stray && (holds(el, hit) || hit.closest("label")?.control === el || hit.shadowRoot?.contains(el))) return { x, y };
+        if (!stray && (holds(el, hit) || hit.closest("label")?.control === el || hit.shadowRoot?.contains(el)))
+          return { x, y };
         cover = hit;
       }
     }

@@ -6,7 +6,8 @@ function typeInto(el, text) {
   const active = /** @type {any} */ (el.getRootNode()).activeElement === el;
   if (/^(date|datetime-local|time|month|week|color|range)$/.test(el.type) || !active) return assign(el, text);
   el.select();
-  const key = (/** @type {string} */ type) => el.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
+  const key = (/** @type {string} */ type) =>
+    el.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
   key("keydown");
   if (text || el.value) document.execCommand(text ? "insertText" : "delete", false, text);
   key("keyup");
@@ -19,7 +20,10 @@ async function edit(el, text) {
   const { changes } = activity;
   typeInto(el, text);
   await nextTask();
-  return [...activity.timers, ...activity.requests].some((work) => !before.has(work)) || (changes !== activity.changes && arrivals().length > 0);
+  return (
+    [...activity.timers, ...activity.requests].some((work) => !before.has(work)) ||
+    (changes !== activity.changes && arrivals().length > 0)
+  );
 }
 
 /** For controls that have no caret. The prototype's setter gets past a framework's own. @param {El} el @param {string} text */
@@ -59,13 +63,17 @@ function selectOptions(select, chosen) {
 }
 
 /** What to click to toggle it. @param {El} el */
-const toggleOf = (el) => refOf("x" in aim(el) ? el : standIn(el) ?? /** @type {El} */ (parentOf(el)));
+const toggleOf = (el) => refOf("x" in aim(el) ? el : (standIn(el) ?? /** @type {El} */ (parentOf(el))));
 
 /** The largest box around a field that holds no other field. @param {El} el */
 function homeOf(el) {
   let home = el;
   for (const up of ancestors(el, 3)) {
-    if (up.matches("form, tbody, table, main, dialog") || effective(up).some(([other, kind]) => kind.control && !holds(el, other) && !holds(other, el))) break;
+    if (
+      up.matches("form, tbody, table, main, dialog") ||
+      effective(up).some(([other, kind]) => kind.control && !holds(el, other) && !holds(other, el))
+    )
+      break;
     home = up;
   }
   return home;
@@ -81,13 +89,20 @@ function editorText(el) {
 /** What a scripted control shows as its value, outside its list of options. @param {El} el @returns {string[]} */
 function shownBy(el) {
   const select = backing(el);
-  if (select?.localName === "select") return optionsIn(select).filter((one) => one.selected && one.value).map((one) => squeeze(one.label));
+  if (select?.localName === "select")
+    return optionsIn(select)
+      .filter((one) => one.selected && one.value)
+      .map((one) => squeeze(one.label));
   const shown = el.localName === "input" ? [el.value] : [];
   const home = homeOf(el);
-  const aside = (/** @type {El} */ part) => part.matches("label, legend, [role=listbox], [role=menu], .menu, [class*=suggestion], [class*=results]") && !part.contains(el);
+  const aside = (/** @type {El} */ part) =>
+    part.matches("label, legend, [role=listbox], [role=menu], .menu, [class*=suggestion], [class*=results]") &&
+    !part.contains(el);
   walk(home, (part) => {
     if (aside(part) || NO_TEXT.test(part.localName)) return false;
-    shown.push(part.localName === "input" ? part.value : textOf(part, (inner) => aside(inner) || inner.matches("button")));
+    shown.push(
+      part.localName === "input" ? part.value : textOf(part, (inner) => aside(inner) || inner.matches("button")),
+    );
     return true;
   });
   return [...new Set([...shown, textOf(el, aside)].filter(Boolean))];
@@ -119,20 +134,28 @@ function inspect(el) {
     readonly: Boolean(el.readOnly),
     disabled: el.matches(":disabled, [aria-disabled=true]"),
     multiple: Boolean(el.multiple || select?.multiple),
-    hint: [el.placeholder, attr(el, "data-date-format"), attr(el, "data-format"), el.labels?.[0]?.textContent].join(" "),
+    hint: [el.placeholder, attr(el, "data-date-format"), attr(el, "data-format"), el.labels?.[0]?.textContent].join(
+      " ",
+    ),
     files: [...(el.files ?? [])].map((file) => file.name),
   };
 }
 
 /** The state of every native control around a field, to see later whether another has changed. @param {El} el */
 function formState(el) {
-  const scope = /** @type {El} */ (el.form ?? ancestors(el).find((up) => up.matches(`form, ${DIALOGS}`)) ?? document.body);
+  const scope = /** @type {El} */ (
+    el.form ?? ancestors(el).find((up) => up.matches(`form, ${DIALOGS}`)) ?? document.body
+  );
   return Object.fromEntries(all(scope, NATIVE_FIELDS).map((field) => [refOf(field), stateOf(field)]));
 }
 
 /** @param {El} field @returns {string} */
 function stateOf(field) {
-  if (field.localName === "select") return optionsIn(field).filter((one) => one.selected).map((one) => one.value).join("\n");
+  if (field.localName === "select")
+    return optionsIn(field)
+      .filter((one) => one.selected)
+      .map((one) => one.value)
+      .join("\n");
   return /^(checkbox|radio)$/.test(field.type) ? String(field.checked) : field.value;
 }
 
@@ -141,12 +164,22 @@ function strayChanges(before, own) {
   const live = (/** @type {number} */ ref) => byRef.get(ref)?.deref();
   const fields = /** @type {El[]} */ (own.map(live).filter(Boolean));
   const ours = (/** @type {El} */ el) =>
-    fields.some((field) => holds(field, el) || (/^(radio|checkbox)$/.test(field.type) && groupOf(field).includes(el)) || (field.localName !== "input" && field.isConnected && holds(homeOf(field), el)));
+    fields.some(
+      (field) =>
+        holds(field, el) ||
+        (/^(radio|checkbox)$/.test(field.type) && groupOf(field).includes(el)) ||
+        (field.localName !== "input" && field.isConnected && holds(homeOf(field), el)),
+    );
   return Object.entries(before).flatMap(([ref, state]) => {
     const el = live(Number(ref));
     if (!el?.isConnected || stateOf(el) === state || ours(el)) return [];
     // A hidden select or textarea belongs to the scripted control that stands for it.
-    if (!visible(el) && !standIn(el) && fields.some((field) => field.localName !== "input" || field.type === "file" || holds(homeOf(field), el))) return [];
+    if (
+      !visible(el) &&
+      !standIn(el) &&
+      fields.some((field) => field.localName !== "input" || field.type === "file" || holds(homeOf(field), el))
+    )
+      return [];
     const kind = kindOf(el);
     return kind ? [namesOf(el, kind)[0] ?? el.name] : [];
   });
@@ -158,11 +191,22 @@ function sampleFor(el) {
   const words = `${el.type} ${el.name} ${attr(el, "id")} ${el.labels?.[0]?.textContent ?? ""}`.toLowerCase();
   /** @type {[RegExp, string][]} */
   const samples = [
-    [/^datetime/, `${year}-01-15T10:00`], [/^date/, `${year}-01-15`], [/^time/, "10:00"], [/^month/, `${year}-01`],
-    [/^(number|range)/, el.min || "1"], [/^color/, "#336699"], [/^password/, "Sample-pass-7291"],
-    [/e-?mail/, "sample@example.com"], [/^url|website/, "https://example.com/"], [/^tel|phone/, "5550100123"], [/date/, `${year}-01-15`],
+    [/^datetime/, `${year}-01-15T10:00`],
+    [/^date/, `${year}-01-15`],
+    [/^time/, "10:00"],
+    [/^month/, `${year}-01`],
+    [/^(number|range)/, el.min || "1"],
+    [/^color/, "#336699"],
+    [/^password/, "Sample-pass-7291"],
+    [/e-?mail/, "sample@example.com"],
+    [/^url|website/, "https://example.com/"],
+    [/^tel|phone/, "5550100123"],
+    [/date/, `${year}-01-15`],
   ];
-  return samples.find(([pattern]) => pattern.test(words))?.[1] ?? `sample${Math.random().toString(36).slice(2, 7).replace(/\d/g, "x")}`;
+  return (
+    samples.find(([pattern]) => pattern.test(words))?.[1] ??
+    `sample${Math.random().toString(36).slice(2, 7).replace(/\d/g, "x")}`
+  );
 }
 
 /**
@@ -187,22 +231,35 @@ async function exercise(listed) {
     }
     if (shown() === count && el.localName !== "select" && el.type !== "radio") return;
     if (!all(document.body, NATIVE_FIELDS).some((field) => !known.has(refOf(field)) && field.checkVisibility())) return;
-    for (const node of scan({ fields: true })) if (!known.has(node.ref)) conditional.push([refOf(el), node]), known.add(node.ref);
+    for (const node of scan({ fields: true }))
+      if (!known.has(node.ref)) (conditional.push([refOf(el), node]), known.add(node.ref));
     for (const field of all(document.body, NATIVE_FIELDS)) if (field.checkVisibility()) known.add(refOf(field));
   };
   // A page only guesses at fields that are empty, so each is tried alone first.
-  const typed = /** @type {El[]} */ (fields).filter((el) => el.matches("input") && /^(text|email)$/.test(el.type) && !el.readOnly && !el.disabled);
+  const typed = /** @type {El[]} */ (fields).filter(
+    (el) => el.matches("input") && /^(text|email)$/.test(el.type) && !el.readOnly && !el.disabled,
+  );
   for (const el of typed.length > 1 ? typed : []) {
     const kept = typed.map((one) => one.value);
-    await trial(el, () => (typeInto(el, sampleFor(el)), el.blur(), typed.forEach((next, n) => typed[n - 1] === el && (next.focus(), next.blur()))));
+    await trial(
+      el,
+      () => (
+        typeInto(el, sampleFor(el)),
+        el.blur(),
+        typed.forEach((next, n) => typed[n - 1] === el && (next.focus(), next.blur()))
+      ),
+    );
     typed.forEach((one, n) => one.value !== kept[n] && assign(one, kept[n]));
   }
   for (const el of /** @type {El[]} */ (fields)) {
     if (el.disabled || el.readOnly || !el.isConnected) continue;
     if (el.localName === "select") {
       const start = optionsIn(el).filter((one) => one.selected && one.value);
-      const tried = optionsIn(el).filter((one) => one.value && !one.disabled).slice(0, 6);
-      for (const option of [...tried, ...(start.length ? start : tried).slice(0, 1)]) await trial(el, () => selectOptions(el, [refOf(option)]));
+      const tried = optionsIn(el)
+        .filter((one) => one.value && !one.disabled)
+        .slice(0, 6);
+      for (const option of [...tried, ...(start.length ? start : tried).slice(0, 1)])
+        await trial(el, () => selectOptions(el, [refOf(option)]));
     } else if (el.type === "radio") {
       const group = groupOf(el);
       for (const one of [...group.slice(0, 6), group.find(isChecked) ?? el]) await trial(el, () => one.click());
@@ -212,8 +269,11 @@ async function exercise(listed) {
     } else if (el.type === "file") {
       const pdf = /pdf/.test(el.accept) || !el.accept;
       const files = new DataTransfer();
-      files.items.add(new File(["%PDF-1.4 sample"], `sample${pdf ? ".pdf" : /\.\w+/.exec(el.accept)?.[0] ?? ".png"}`));
-      if (el.required || !el.form || el.form.noValidate) await trial(el, () => ((el.files = files.files), announce(el)));
+      files.items.add(
+        new File(["%PDF-1.4 sample"], `sample${pdf ? ".pdf" : (/\.\w+/.exec(el.accept)?.[0] ?? ".png")}`),
+      );
+      if (el.required || !el.form || el.form.noValidate)
+        await trial(el, () => ((el.files = files.files), announce(el)));
     } else {
       const kept = el.value;
       await trial(el, () => (typeInto(el, sampleFor(el)), el.blur()));

@@ -1,12 +1,15 @@
 // Lists and their rows. Which of them hold records is decided outside the page.
 
 const STATE_CLASS = /active|select|odd|even|first|last|current|hover|focus|open|disabled|^(is|has|tw)-|^ui$|row\d/;
-const NEXT_PAGE = /^(next( page)?|older|weiter|suivante?|siguiente|volgende|下一页|次へ|(load|show) more)?\s*([›»>→]{1,2})?$|^(chevron|arrow|angle|caret) right icon$/i;
+const NEXT_PAGE =
+  /^(next( page)?|older|weiter|suivante?|siguiente|volgende|下一页|次へ|(load|show) more)?\s*([›»>→]{1,2})?$|^(chevron|arrow|angle|caret) right icon$/i;
 const PAGERS = "[class*=pagina i], [class*=pager i], [class*=paging i], [aria-label*=pagina i], [aria-label*=pages i]";
 
 /** @param {El} el */
 function shapeOf(el) {
-  const word = el.matches("tr, td, th, li") ? "" : [...el.classList].find((name) => stable(name) && !STATE_CLASS.test(name));
+  const word = el.matches("tr, td, th, li")
+    ? ""
+    : [...el.classList].find((name) => stable(name) && !STATE_CLASS.test(name));
   return word ? `${el.localName}.${word}` : el.localName;
 }
 
@@ -30,7 +33,9 @@ function columnOf(el, row) {
   const path = [el, ...ancestors(el)];
   const below = path.slice(0, path.indexOf(row)).reverse();
   const twins = childrenOf(/** @type {El} */ (parentOf(el))).filter((other) => shapeOf(other) === shapeOf(el));
-  const steps = below.map((step) => (step.matches("td, th") ? `cell${step.cellIndex}` : step === el ? el.localName : shapeOf(step)));
+  const steps = below.map((step) =>
+    step.matches("td, th") ? `cell${step.cellIndex}` : step === el ? el.localName : shapeOf(step),
+  );
   return steps.join(">") + (twins.indexOf(el) > 0 ? `:${twins.indexOf(el)}` : "");
 }
 
@@ -38,23 +43,39 @@ function columnOf(el, row) {
 function cellsOf(row) {
   const cells = childrenOf(row).filter((cell) => cell.matches("td, th, [role$=cell], [role=rowheader]"));
   const boxes = cells.length ? cells : [row];
-  const texts = boxes.flatMap((box) => [textOf(box), ...linesOf(box), ...seen("a, strong, b, h2, h3, h4", box).map((part) => textOf(part))]);
-  if (!cells.length) walk(row, (part) => void (part.childElementCount || part.matches("mark, em") || texts.push(textOf(part))));
+  const texts = boxes.flatMap((box) => [
+    textOf(box),
+    ...linesOf(box),
+    ...seen("a, strong, b, h2, h3, h4", box).map((part) => textOf(part)),
+  ]);
+  if (!cells.length)
+    walk(row, (part) => void (part.childElementCount || part.matches("mark, em") || texts.push(textOf(part))));
   return [...new Set(texts.filter(Boolean))];
 }
 
 /** The control that shows a list's next page. @param {El} list @returns {El | undefined} */
 function nextPage(list) {
-  const off = (/** @type {El} */ el) => el.matches(":disabled, [aria-disabled=true]") || Boolean(el.closest(".disabled"));
+  const off = (/** @type {El} */ el) =>
+    el.matches(":disabled, [aria-disabled=true]") || Boolean(el.closest(".disabled"));
   for (const scope of [...ancestors(list), document.body]) {
-    const controls = seen("a, button, [role=button]", scope).filter((el) => !el.closest("tr")?.querySelector("td + td + td + td"));
-    const next = controls.filter(
-      (el) => el.rel === "next" || /next page/i.test(attr(el, "aria-label") + attr(el, "title")) || actionNames(el).some((name) => name && NEXT_PAGE.test(name)),
+    const controls = seen("a, button, [role=button]", scope).filter(
+      (el) => !el.closest("tr")?.querySelector("td + td + td + td"),
     );
-    if (next.length) return next.find((el) => !off(el) && (el.localName !== "a" || el.href || clickable.has(el) || el.onclick));
+    const next = controls.filter(
+      (el) =>
+        el.rel === "next" ||
+        /next page/i.test(attr(el, "aria-label") + attr(el, "title")) ||
+        actionNames(el).some((name) => name && NEXT_PAGE.test(name)),
+    );
+    if (next.length)
+      return next.find((el) => !off(el) && (el.localName !== "a" || el.href || clickable.has(el) || el.onclick));
     // Pagers with numbers only: the page after the current one is the first that breaks the run of links.
     const pager = seen(PAGERS, scope)[0];
-    const current = pager && seen("[aria-current], .active, .current, .this-page, .selected", pager).map((el) => parseInt(textOf(el))).find(Boolean);
+    const current =
+      pager &&
+      seen("[aria-current], .active, .current, .this-page, .selected", pager)
+        .map((el) => parseInt(textOf(el)))
+        .find(Boolean);
     if (current) return controls.find((el) => pager.contains(el) && textOf(el) === String(current + 1));
   }
   return undefined;
@@ -64,10 +85,16 @@ function nextPage(list) {
 function searchBox(list) {
   const searches = (/** @type {El} */ el) =>
     !el.closest(`${CHROME}, aside, .sidebar, .menu, body > header`) &&
-    (el.type === "search" || /search|filter|find|^q$/im.test([el.name, el.placeholder, attr(el, "id"), ariaName(el), el.labels?.[0]?.textContent].join("\n")));
+    (el.type === "search" ||
+      /search|filter|find|^q$/im.test(
+        [el.name, el.placeholder, attr(el, "id"), ariaName(el), el.labels?.[0]?.textContent].join("\n"),
+      ));
   for (const scope of [...ancestors(list), document.body]) {
     const box = seen("input[type=search], input[type=text], input:not([type])", scope).find(searches);
-    if (box) return box.form?.method === "post" && all(box.form, NATIVE_FIELDS).length > 3 && !box.form.contains(list) ? undefined : box;
+    if (box)
+      return box.form?.method === "post" && all(box.form, NATIVE_FIELDS).length > 3 && !box.form.contains(list)
+        ? undefined
+        : box;
   }
   return undefined;
 }
@@ -75,7 +102,7 @@ function searchBox(list) {
 /** The rows of the lists with this signature, and how to see more of them. @param {string} signature */
 function listRows(signature) {
   const rows = seen(signature.split(/[.<]/)[0]).filter((el) => listSignature(el) === signature);
-  const list = rows.length ? /** @type {El} */ (parentOf(rows[0])) : document.querySelector("main") ?? document.body;
+  const list = rows.length ? /** @type {El} */ (parentOf(rows[0])) : (document.querySelector("main") ?? document.body);
   const [next, search] = [nextPage(list), searchBox(list)];
   return {
     rows: rows.map((row) => ({ ref: refOf(row), cells: cellsOf(row), links: all(row, "a[href]").map((a) => a.href) })),

@@ -5,15 +5,22 @@ const LONGEST_NAME = 100;
 
 /** @param {El} el @param {string} name @returns {El[]} */
 const pointedAt = (el, name) =>
-  attr(el, name).split(/\s+/).map((id) => id && /** @type {any} */ (el.getRootNode()).getElementById(id)).filter(Boolean);
+  attr(el, name)
+    .split(/\s+/)
+    .map((id) => id && /** @type {any} */ (el.getRootNode()).getElementById(id))
+    .filter(Boolean);
 
 /** A label's words, without the control inside it, its hint or its error. @param {El} label */
 function wordsOf(label) {
   const aside = (/** @type {El} */ el) =>
     el.matches(`${FIELDS}, button, [role=alert], [class*=error]`) || isDropdown(el);
-  const note = (/** @type {El} */ el) => aside(el) || el.matches("small, [class*=hint], [class*=help], [class*=optional]");
+  const note = (/** @type {El} */ el) =>
+    aside(el) || el.matches("small, [class*=hint], [class*=help], [class*=optional]");
   const lines = linesOf(label, note);
-  return (lines.length ? lines : linesOf(label, aside))[0] ?? (squeeze(label.textContent) || squeeze(label.querySelector("img")?.alt));
+  return (
+    (lines.length ? lines : linesOf(label, aside))[0] ??
+    (squeeze(label.textContent) || squeeze(label.querySelector("img")?.alt))
+  );
 }
 
 /** @param {El} el */
@@ -26,12 +33,30 @@ function ariaName(el) {
 function textBeside(el, after = false) {
   for (const box of [el, ...ancestors(el, 5)]) {
     if (box.matches(`form, tr, dialog, header, aside, ${CHROME}`)) break;
-    for (let node = /** @type {any} */ (box); (node = after ? node.nextSibling : node.previousSibling); ) {
+    for (let node = /** @type {any} */ (box); (node = after ? node.nextSibling : node.previousSibling);) {
       if (node.nodeType === Node.TEXT_NODE && /[\p{L}\d]/u.test(node.data)) return squeeze(node.data);
-      if (node.nodeType !== Node.ELEMENT_NODE || NO_TEXT.test(node.localName) && node.localName !== "select" && node.localName !== "textarea" || shut(node)) continue;
-      if (node.matches(FIELDS) || all(node, FIELDS).some(drawn) || isDropdown(node) || node.matches("h1, h2, hr")) return "";
-      if (node.matches(`${BUTTONS}, [role=toolbar], [role=alert], [class*=error], [class*=help]`) || all(node, BUTTONS).length) continue;
-      if (node.localName === "label" && node.control && !holds(el, node.control) && drawn(node.control) && !shut(node.control) && !groupOf(node.control).some((one) => holds(el, one))) return "";
+      if (
+        node.nodeType !== Node.ELEMENT_NODE ||
+        (NO_TEXT.test(node.localName) && node.localName !== "select" && node.localName !== "textarea") ||
+        shut(node)
+      )
+        continue;
+      if (node.matches(FIELDS) || all(node, FIELDS).some(drawn) || isDropdown(node) || node.matches("h1, h2, hr"))
+        return "";
+      if (
+        node.matches(`${BUTTONS}, [role=toolbar], [role=alert], [class*=error], [class*=help]`) ||
+        all(node, BUTTONS).length
+      )
+        continue;
+      if (
+        node.localName === "label" &&
+        node.control &&
+        !holds(el, node.control) &&
+        drawn(node.control) &&
+        !shut(node.control) &&
+        !groupOf(node.control).some((one) => holds(el, one))
+      )
+        return "";
       const lines = linesOf(node);
       if (lines.length) return lines.length > 2 || lines[0].length > LONGEST_NAME ? "" : wordsOf(node);
     }
@@ -41,7 +66,11 @@ function textBeside(el, after = false) {
 
 /** The name of one checkbox or radio button. @param {El} el */
 const ownLabel = (el) =>
-  ariaName(el) || (el.labels?.length ? wordsOf(el.labels[0]) : "") || textOf(el) || textBeside(el, true) || textBeside(el);
+  ariaName(el) ||
+  (el.labels?.length ? wordsOf(el.labels[0]) : "") ||
+  textOf(el) ||
+  textBeside(el, true) ||
+  textBeside(el);
 
 /** @param {El} el @param {Kind} kind @returns {string[]} best first */
 function fieldNames(el, kind) {
@@ -55,20 +84,41 @@ function fieldNames(el, kind) {
     return [(alone && legend) || "", textBeside(first), legend || ""];
   }
   if (kind.control === "checkbox") return [ownLabel(el), attr(el, "title")];
-  const inner = kind.control === "dropdown" ? all(el, "input:not([type=hidden]), [role=combobox], button").filter(drawn) : [];
-  const hidden = kind.control === "dropdown" ? backing(el) : kind.control === "richtext" ? parentOf(el)?.parentElement?.querySelector("textarea") : null;
+  if (isPickerBox(el)) return [wordsOf(all(el, "label")[0])];
+  const inner =
+    kind.control === "dropdown" ? all(el, "input:not([type=hidden]), [role=combobox], button").filter(drawn) : [];
+  const hidden =
+    kind.control === "dropdown"
+      ? backing(el)
+      : kind.control === "richtext"
+        ? parentOf(el)?.parentElement?.querySelector("textarea")
+        : null;
   const parts = /** @type {El[]} */ ([el, hidden, ...inner].filter(Boolean));
   const labels = parts.flatMap((part) => {
-    const byId = attr(part, "id") ? all(/** @type {any} */ (part.getRootNode()), `label[for="${CSS.escape(attr(part, "id"))}"]`) : [];
+    const byId = attr(part, "id")
+      ? all(/** @type {any} */ (part.getRootNode()), `label[for="${CSS.escape(attr(part, "id"))}"]`)
+      : [];
     return [...(part.labels ?? byId)].map(wordsOf);
   });
-  const hints = parts.flatMap((part) => ["placeholder", "data-placeholder", "title"].map((name) => squeeze(attr(part, name))));
+  const hints = parts.flatMap((part) =>
+    ["placeholder", "data-placeholder", "title"].map((name) => squeeze(attr(part, name))),
+  );
   const beside = labels.some(Boolean) ? "" : textBeside(el);
   // A dropdown with no label shows its caption, until it shows its value.
-  const caption = kind.control === "dropdown" && !labels.length ? linesOf(el, (part) => part.matches("[role=listbox], .menu"))[0] ?? "" : "";
+  const caption =
+    kind.control === "dropdown" && !labels.length
+      ? (linesOf(el, (part) => part.matches("[role=listbox], .menu"))[0] ?? "")
+      : "";
   if (caption && el.querySelector(":scope > a, :scope > strong, :scope > * > strong")) return [caption, ariaName(el)];
   const shown = kind.control === "dropdown" ? [...labels, beside] : [];
-  const names = [...shown, ...parts.map(ariaName), ...labels, ...(/[:*]$/.test(beside) ? [beside] : []), ...hints, beside];
+  const names = [
+    ...shown,
+    ...parts.map(ariaName),
+    ...labels,
+    ...(/[:*]$/.test(beside) ? [beside] : []),
+    ...hints,
+    beside,
+  ];
   return names.some(Boolean) ? names : [caption];
 }
 
@@ -76,7 +126,8 @@ function fieldNames(el, kind) {
 function iconName(el) {
   for (const icon of [el, ...all(el, "i, svg, span, img, use")]) {
     const words = `${classes(icon)} ${attr(icon, "data-icon") && `icon-${attr(icon, "data-icon")}`}`;
-    const match = /(?:icon|\bfa|\bbi|\bmdi|\bri|\bti|lucide)-(?!solid|regular|fw|lg|sm|only|button|btn)([a-z][a-z-]+)/.exec(words);
+    const match =
+      /(?:icon|\bfa|\bbi|\bmdi|\bri|\bti|lucide)-(?!solid|regular|fw|lg|sm|only|button|btn)([a-z][a-z-]+)/.exec(words);
     if (match) return `${match[1].replace(/-/g, " ")} icon`;
   }
   return "";
@@ -85,12 +136,31 @@ function iconName(el) {
 /** @param {El} el @returns {string[]} best first */
 function actionNames(el) {
   const count = (/** @type {El} */ part) => /^\s*\(?\d[\d,.]*[k+]?\)?\s*$/.test(part.textContent ?? "");
-  const glyph = (/** @type {El} */ part) => count(part) || /material-(icons|symbols)/.test(classes(part)) || part.matches("[role=menu], ul, .menu");
-  const text = el.localName === "input" ? squeeze(el.value || el.alt) || (el.type === "submit" ? "Submit" : "") : textOf(el, glyph) || textOf(el);
-  const bare = text.replace(/\s*\(\d+\)$|^\d+\s+(?=\p{L})/u, "").replace(/^[^\p{L}\d]+\s(?=[\p{L}\d])|(?<=[\p{L}\d])\s[^\p{L}\d]+$/gu, "");
-  const tips = ["title", "data-tooltip-content", "data-tooltip", "data-bs-original-title", "data-original-title", "data-tip"];
-  const inner = all(el, "img[alt], [aria-label], [title], svg title, [class*=sr-only], [class*=visually-hidden]").filter((part) => parentOf(part)?.checkVisibility());
-  const rest = [...tips.map((name) => attr(el, name)), ...inner.map((part) => part.alt || attr(part, "aria-label") || attr(part, "title") || part.textContent)];
+  const glyph = (/** @type {El} */ part) =>
+    count(part) || /material-(icons|symbols)/.test(classes(part)) || part.matches("[role=menu], ul, .menu");
+  const text =
+    el.localName === "input"
+      ? squeeze(el.value || el.alt) || (el.type === "submit" ? "Submit" : "")
+      : textOf(el, glyph) || textOf(el);
+  const bare = text
+    .replace(/\s*\(\d+\)$|^\d+\s+(?=\p{L})/u, "")
+    .replace(/^[^\p{L}\d]+\s(?=[\p{L}\d])|(?<=[\p{L}\d])\s[^\p{L}\d]+$/gu, "");
+  const tips = [
+    "title",
+    "data-tooltip-content",
+    "data-tooltip",
+    "data-bs-original-title",
+    "data-original-title",
+    "data-tip",
+  ];
+  const inner = all(
+    el,
+    "img[alt], [aria-label], [title], svg title, [class*=sr-only], [class*=visually-hidden]",
+  ).filter((part) => parentOf(part)?.checkVisibility());
+  const rest = [
+    ...tips.map((name) => attr(el, name)),
+    ...inner.map((part) => part.alt || attr(part, "aria-label") || attr(part, "title") || part.textContent),
+  ];
   const names = [ariaName(el), bare, ...rest.map(squeeze)];
   return names.some(Boolean) ? (ariaName(el) || !bare ? names : [bare]) : [iconName(el)];
 }
@@ -116,27 +186,46 @@ function containerOf(el) {
   };
   if (el.matches(DIALOGS)) return part("dialog", `h1, ${HEADINGS}, .modal-title, .header`);
   if (tag === "nav" || role === "navigation" || role === "menubar") return part("nav");
-  if (tag === "header" || tag === "footer" || tag === "aside") return el.closest("main, article, form, dialog") ? "" : tag;
+  if (tag === "header" || tag === "footer" || tag === "aside")
+    return el.closest("main, article, form, dialog") ? "" : tag;
   if (tag === "form" || role === "search") return part(role === "search" ? role : "form");
   if (tag === "fieldset") return part("group", ":scope > legend");
   if (tag === "details") return part("group", ":scope > summary");
   if (role === "menu" || role === "tablist") return role;
   if (/^(tabpanel|region|group)$/.test(role) || (tag === "section" && ariaName(el))) return part("group");
-  if (tag === "tr" && el.cells[0]?.localName === "th" && !el.querySelector(FIELDS) && el.querySelector("td")) return `row:${textOf(el.cells[0]).slice(0, 60)}`;
+  if (tag === "tr" && el.cells[0]?.localName === "th" && !el.querySelector(FIELDS) && el.querySelector("td"))
+    return `row:${textOf(el.cells[0]).slice(0, 60)}`;
   const first = /** @type {El | null} */ (el.firstElementChild);
-  const shared = first?.matches("label") && el.childElementCount === 2 && !first.querySelector(FIELDS) && all(el, "input[type=text]").length > 1;
+  const shared =
+    first?.matches("label") &&
+    el.childElementCount === 2 &&
+    !first.querySelector(FIELDS) &&
+    all(el, "input[type=text]").length > 1;
   if (first && shared) return `group:${wordsOf(first).replace(/:$/, "").slice(0, 60)}`;
-  return first?.matches("b, strong") && el.childElementCount > 2 && !first.querySelector("a") && !el.closest("header") ? `section:${textOf(first).slice(0, 60)}` : "";
+  return first?.matches("b, strong") && el.childElementCount > 2 && !first.querySelector("a") && !el.closest("header")
+    ? `section:${textOf(first).slice(0, 60)}`
+    : "";
 }
 
 /** The heading that it stands under, among its own siblings. @param {El} el @param {Map<El, string>} cache @returns {string} */
 function headingOver(el, cache) {
   const passed = [];
   let found = "";
-  for (let node = /** @type {El | null} */ (el.previousElementSibling); node; node = /** @type {El | null} */ (node.previousElementSibling)) {
-    const heading = node.matches(HEADINGS) ? node : node.matches("header, [class*=head], [class*=title]") && !node.querySelector("h1") ? all(node, HEADINGS)[0] : null;
-    const text = heading && !heading.matches("legend") && drawn(heading) ? linesOf(heading, (part) => part.matches(BUTTONS))[0] : "";
-    found = text ? `section:${text.replace(/\s*\(.*\d.*\)$/, "").slice(0, 60)}` : cache.get(node) ?? "";
+  for (
+    let node = /** @type {El | null} */ (el.previousElementSibling);
+    node;
+    node = /** @type {El | null} */ (node.previousElementSibling)
+  ) {
+    const heading = node.matches(HEADINGS)
+      ? node
+      : node.matches("header, [class*=head], [class*=title]") && !node.querySelector("h1")
+        ? all(node, HEADINGS)[0]
+        : null;
+    const text =
+      heading && !heading.matches("legend") && drawn(heading)
+        ? linesOf(heading, (part) => part.matches(BUTTONS))[0]
+        : "";
+    found = text ? `section:${text.replace(/\s*\(.*\d.*\)$/, "").slice(0, 60)}` : (cache.get(node) ?? "");
     if (text || cache.has(node)) break;
     passed.push(node);
   }

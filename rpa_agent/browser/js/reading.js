@@ -1,7 +1,9 @@
 // What the page says: its messages, its values and its tables.
 
-const ERROR_CLASS = /(^|[\s_-])(errors?|errorlist|errornote|danger|invalid|negative|fail(ed|ure)?|validation)($|[\s_-])|Error/;
-const ERROR_WORDS = /error|invalid|not valid|required|must|already|cannot|can't|could not|fail|incorrect|too (short|long)|not allowed|wrong/i;
+const ERROR_CLASS =
+  /(^|[\s_-])(errors?|errorlist|errornote|danger|invalid|negative|fail(ed|ure)?|validation)($|[\s_-])|Error/;
+const ERROR_WORDS =
+  /error|invalid|not valid|required|must|already|cannot|can't|could not|fail|incorrect|too (short|long)|not allowed|wrong/i;
 
 /** What the browser's own validation last refused. @type {string[]} */
 let refusals = [];
@@ -44,7 +46,12 @@ function complaints() {
   const found = [];
   walk(document.body, (el) => {
     if (el.matches(`${BUTTONS}, a, label, ${FIELDS}`)) {
-      if (attr(el, "aria-invalid") === "true") found.push(...pointedAt(el, "aria-errormessage").filter(visible).map((one) => textOf(one)));
+      if (attr(el, "aria-invalid") === "true")
+        found.push(
+          ...pointedAt(el, "aria-errormessage")
+            .filter(visible)
+            .map((one) => textOf(one)),
+        );
       return el.localName === "label";
     }
     const named = ERROR_CLASS.test(`${classes(el)} ${attr(el, "id")} ${attr(el, "data-type")}`);
@@ -64,7 +71,8 @@ function complaints() {
 function report(fresh) {
   if (fresh) refusals = [];
   if (!document.body) return { lines: [], errors: [], refusals, fields: [], values: [], status: 0 };
-  const unseen = (/** @type {El} */ el) => el.isContentEditable || Boolean(editorOf(el)) || getComputedStyle(el).opacity === "0";
+  const unseen = (/** @type {El} */ el) =>
+    el.isContentEditable || Boolean(editorOf(el)) || getComputedStyle(el).opacity === "0";
   const fields = seen(NATIVE_FIELDS);
   return {
     lines: linesOf(document.body, unseen),
@@ -77,22 +85,34 @@ function report(fresh) {
 }
 
 /** @param {string} text */
-const labelKey = (text) => text.toLowerCase().replace(/\s+/g, "").replace(/[:*]+$/, "");
+const labelKey = (text) =>
+  text
+    .toLowerCase()
+    .replace(/\s+/g, "")
+    .replace(/[:*]+$/, "");
+
+/** A field's value, as a cell would give it. @param {El} el @param {Kind} kind @returns {string} */
+function valueOf(el, kind) {
+  if (kind.control === "checkbox") return isChecked(el) ? "yes" : "no";
+  if (kind.control === "dropdown")
+    return backing(el)?.localName === "select" ? shownBy(el).join("; ") : (shownBy(el).at(-1) ?? "");
+  if (kind.control === "file") return inspect(el).files.join("; ");
+  const chosen = twoLists(el)?.to;
+  if (!chosen && !/select|radio|checkboxes/.test(kind.control ?? "")) return inspect(el).value;
+  return choices(chosen ?? el)
+    .filter((one) => chosen || (one.on && !one.empty))
+    .map((one) => one.texts[0])
+    .join("; ");
+}
 
 /** The values that stand beside a label, or in the field that it names. @param {string} label */
 function valuesBeside(label) {
   const key = labelKey(label);
-  const fields = effective().filter(([el, kind]) => kind.control && kind.control !== "password" && namesOf(el, kind).some((name) => labelKey(name) === key));
-  if (fields.length) {
-    return fields.map(([el, kind]) => {
-      if (kind.control === "checkbox") return isChecked(el) ? "yes" : "no";
-      if (kind.control === "dropdown") return shownBy(el).at(-1) ?? "";
-      const source = twoLists(el)?.to;
-      if (source) return choices(source).map((one) => one.texts[0]).join("; ");
-      const listed = /select|radio|checkboxes/.test(kind.control ?? "");
-      return listed ? choices(el).filter((one) => one.on && !one.empty).map((one) => one.texts[0]).join("; ") : inspect(el).value;
-    });
-  }
+  const fields = effective().filter(
+    ([el, kind]) =>
+      kind.control && kind.control !== "password" && namesOf(el, kind).some((name) => labelKey(name) === key),
+  );
+  if (fields.length) return fields.map(([el, kind]) => valueOf(el, kind));
   /** @type {string[]} */
   const found = [];
   walk(document.body, (el) => {
@@ -101,11 +121,18 @@ function valuesBeside(label) {
     const text = textOf(el);
     if (labelKey(text) === key) {
       const after = nodesOf(/** @type {El} */ (parentOf(el)));
-      const next = after.slice(after.indexOf(el) + 1).find((node) => (node.nodeType === Node.TEXT_NODE ? /[^\s:]/.test(node.data) : node.nodeType === Node.ELEMENT_NODE && !shut(node)));
+      const next = after
+        .slice(after.indexOf(el) + 1)
+        .find((node) =>
+          node.nodeType === Node.TEXT_NODE
+            ? /[^\s:]/.test(node.data)
+            : node.nodeType === Node.ELEMENT_NODE && !shut(node),
+        );
       if (next) found.push(next.nodeType === Node.TEXT_NODE ? squeeze(next.data).replace(/^:\s*/, "") : textOf(next));
       return false;
     }
-    if (!el.childElementCount && text.includes(":") && labelKey(text.split(":")[0]) === key) found.push(text.slice(text.indexOf(":") + 1).trim());
+    if (!el.childElementCount && text.includes(":") && labelKey(text.split(":")[0]) === key)
+      found.push(text.slice(text.indexOf(":") + 1).trim());
     return true;
   });
   return found;
@@ -115,16 +142,41 @@ function valuesBeside(label) {
 function tables() {
   const trailOf = trailFinder();
   const CELLS = "td, th, [role$=cell], [role$=header]";
-  return seen("table, [role=table], [role=grid]").filter((table) => !table.querySelector("table")).flatMap((table) => {
-    const rows = seen("tr, [role=row]", table).filter((row) => !row.closest("tfoot"));
-    const head = rows.find((row) => all(row, CELLS).length > 0 && all(row, CELLS).every((cell) => cell.matches("thead *, th, [role=columnheader]")));
-    if (!head) return [];
-    const cellText = (/** @type {El} */ cell) => textOf(cell) || all(cell, "img[alt]").map((img) => img.alt).join(" ");
-    const texts = (/** @type {El} */ row) => all(row, CELLS).flatMap((cell) => [cellText(cell), ...Array((cell.colSpan || 1) - 1).fill("")]);
-    const header = texts(head);
-    const body = rows.slice(rows.indexOf(head) + 1).filter((row) => all(row, CELLS).length > 1 || header.length === 1);
-    const next = nextPage(table);
-    const names = [ariaName(table), table.caption?.textContent, ...trailOf(table).map((part) => part.split(":").slice(1).join(":")), ...seen("h1").map((el) => textOf(el))];
-    return [{ names: names.map(squeeze).filter(Boolean), header, rows: body.map(texts).filter((row) => row.length === header.length), next: next ? refOf(next) : null }];
-  });
+  return seen("table, [role=table], [role=grid]")
+    .filter((table) => !table.querySelector("table"))
+    .flatMap((table) => {
+      const rows = seen("tr, [role=row]", table).filter((row) => !row.closest("tfoot"));
+      const head = rows.find(
+        (row) =>
+          all(row, CELLS).length > 0 &&
+          all(row, CELLS).every((cell) => cell.matches("thead *, th, [role=columnheader]")),
+      );
+      if (!head) return [];
+      const cellText = (/** @type {El} */ cell) =>
+        textOf(cell) ||
+        all(cell, "img[alt]")
+          .map((img) => img.alt)
+          .join(" ");
+      const texts = (/** @type {El} */ row) =>
+        all(row, CELLS).flatMap((cell) => [cellText(cell), ...Array((cell.colSpan || 1) - 1).fill("")]);
+      const header = texts(head);
+      const body = rows
+        .slice(rows.indexOf(head) + 1)
+        .filter((row) => all(row, CELLS).length > 1 || header.length === 1);
+      const next = nextPage(table);
+      const names = [
+        ariaName(table),
+        table.caption?.textContent,
+        ...trailOf(table).map((part) => part.split(":").slice(1).join(":")),
+        ...seen("h1").map((el) => textOf(el)),
+      ];
+      return [
+        {
+          names: names.map(squeeze).filter(Boolean),
+          header,
+          rows: body.map(texts).filter((row) => row.length === header.length),
+          next: next ? refOf(next) : null,
+        },
+      ];
+    });
 }

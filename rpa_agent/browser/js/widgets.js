@@ -1,6 +1,7 @@
 // What kind of effective element something is.
 
-const NATIVE_FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, textarea";
+const NATIVE_FIELDS =
+  "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, textarea";
 const EDITABLE = '[contenteditable=""], [contenteditable=true], [contenteditable=plaintext-only]';
 const FIELDS = `${NATIVE_FIELDS}, ${EDITABLE}, [role=combobox], [role=checkbox], [role=switch], [role=radio]`;
 const BUTTONS = "button, input[type=submit], input[type=button], input[type=image], summary, [role=button]";
@@ -8,7 +9,8 @@ const ITEMS = "[role^=menuitem], [role=treeitem], [role=option], [role=tab]";
 const INTERACTIVE = `${FIELDS}, ${BUTTONS}, ${ITEMS}, a[href]`;
 const DIALOGS = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true], .modal";
 const CHROME = "nav, [role=navigation], [role=banner], [role=menubar], footer, [role=contentinfo]";
-const SELECT_CLASS = /(^|[\s_-])(dropdown|select2?|multiselect|selectize|chosen|choices|combo(box)?|ts-wrapper)($|[\s_-])/i;
+const SELECT_CLASS =
+  /(^|[\s_-])(dropdown|select2?|multiselect|selectize|chosen|choices|combo(box)?|ts-wrapper)($|[\s_-])/i;
 
 /** @typedef {{role: string, control?: string, whole?: boolean, hover?: boolean}} Kind */
 
@@ -28,10 +30,13 @@ function twoLists(el) {
 /** The hidden native control that a scripted one stands for. @param {El} el @returns {El | undefined} */
 function backing(el) {
   const beside = /** @type {El[]} */ ([el.previousElementSibling, el.nextElementSibling].filter(Boolean));
-  const masked = (/** @type {El} */ select) => !drawn(select) || shut(select) || getComputedStyle(select).opacity === "0";
+  const masked = (/** @type {El} */ select) =>
+    !drawn(select) || shut(select) || getComputedStyle(select).opacity === "0";
   return (
     [...all(el, "select"), ...beside].find((other) => other.localName === "select" && masked(other)) ??
-    [...all(el, "input[type=hidden]"), ...beside].find((other) => other.matches("input[type=hidden]") && !/csrf|token/i.test(other.name))
+    [...all(el, "input[type=hidden]"), ...beside].find(
+      (other) => other.matches("input[type=hidden]") && !/csrf|token/i.test(other.name),
+    )
   );
 }
 
@@ -43,10 +48,34 @@ function isDropdown(el) {
   if (!SELECT_CLASS.test(classes(el)) || el.querySelector(`textarea, ${DIALOGS}`)) return false;
   const inside = all(el, NATIVE_FIELDS).filter((field) => drawn(field) && !shut(field));
   if (inside.length > 1 || inside.some((field) => field.localName !== "input")) return false;
-  if (all(el, "label").some(drawn) || childrenOf(el).some((child) => /dropdown/.test(classes(el) + classes(child)) && backing(child) && isDropdown(child))) return false;
+  if (
+    all(el, "label").some(drawn) ||
+    childrenOf(el).some((child) => /dropdown/.test(classes(el) + classes(child)) && backing(child) && isDropdown(child))
+  )
+    return false;
   if (backing(el)) return true;
   if (el.closest(CHROME)) return false;
-  return Boolean(el.querySelector("[role=option], [role=combobox], [aria-haspopup=listbox], li[data-value], div[data-value]"));
+  return Boolean(
+    el.querySelector("[role=option], [role=combobox], [aria-haspopup=listbox], li[data-value], div[data-value]"),
+  );
+}
+
+/** A label, a hidden value, and a button that opens something to choose it from. @param {El} el */
+function isPickerBox(el) {
+  if (
+    el.matches("form, fieldset") ||
+    !el.querySelector(":scope > input[type=hidden]") ||
+    !backing(el) ||
+    all(el, FIELDS).some(drawn)
+  )
+    return false;
+  const buttons = seen(`${BUTTONS}, a`, el);
+  return (
+    all(el, "label").length === 1 &&
+    buttons.length > 0 &&
+    buttons.length < 3 &&
+    !buttons.some((one) => one.form && one.type === "submit")
+  );
 }
 
 /** The element that takes the keys of a rich-text or code editor. @param {El} el @returns {El | null} */
@@ -65,7 +94,8 @@ function inputKind(el) {
   const hints = `${classes(el)} ${attr(el, "data-provide")} ${attr(el, "data-toggle")}`;
   const role = "textbox";
   if (type === "password") return { role, control: "password" };
-  if (/^(date|datetime-local)$/.test(type) || /date-?picker|flatpickr|datefield|pikaday/i.test(hints)) return { role, control: "date" };
+  if (/^(date|datetime-local)$/.test(type) || /date-?picker|flatpickr|datefield|pikaday/i.test(hints))
+    return { role, control: "date" };
   if (el.readOnly) return { role, control: "picker" };
   const suggests = attr(el, "role") === "combobox" || /list|both/.test(attr(el, "aria-autocomplete"));
   return { role, control: suggests || /autocomplete|typeahead/i.test(hints) ? "autocomplete" : "text" };
@@ -74,18 +104,22 @@ function inputKind(el) {
 /** @param {El} el */
 function opensOnHover(el) {
   const next = /** @type {El | null} */ (el.nextElementSibling);
-  return Boolean(next?.matches("ul, div, nav") && !next.matches(DIALOGS) && next.querySelector("a[href], button") && !visible(next));
+  return Boolean(
+    next?.matches("ul, div, nav") && !next.matches(DIALOGS) && next.querySelector("a[href], button") && !visible(next),
+  );
 }
 
 /** Something with no role that the page makes clickable. @param {El} el */
 function takesClicks(el) {
   if (el.matches("label, form, html, body, option") && (el.control || !el.matches("label"))) return false;
   const parent = parentOf(el);
-  const pointer = getComputedStyle(el).cursor === "pointer" && (!parent || getComputedStyle(parent).cursor !== "pointer");
+  const pointer =
+    getComputedStyle(el).cursor === "pointer" && (!parent || getComputedStyle(parent).cursor !== "pointer");
   if (!pointer && !el.onclick && !clickable.has(el)) return false;
   if (el.matches("tr, [role=row]")) return true;
   if (el.closest("label")?.control) return false;
-  if (pointer && /dropdown/.test(classes(el)) && !/menu|content|item/.test(classes(el).replace(/(^|\s)item(\s|$)/, ""))) return true;
+  if (pointer && /dropdown/.test(classes(el)) && !/menu|content|item/.test(classes(el).replace(/(^|\s)item(\s|$)/, "")))
+    return true;
   const isBox = () => all(el, INTERACTIVE).some(drawn) || all(el, ":scope > li, :scope > .item").length > 1;
   return (el.textContent ?? "").length < (pointer ? 2000 : 200) && !isBox();
 }
@@ -100,9 +134,10 @@ function kindOf(el) {
   if (editorOf(el)) return { role: "textbox", control: "richtext", whole: true };
   if (/^(checkbox|switch)$/.test(role)) return { role: "checkbox", control: "checkbox", whole: true };
   if (role === "radio") return { role, control: "radio", whole: true };
-  if (el.matches(".dropzone") && !el.querySelector("input[type=file]")) return { role: "file", control: "file", whole: true };
+  if (el.matches(".dropzone") && !el.querySelector("input[type=file]"))
+    return { role: "file", control: "file", whole: true };
   if (el.childElementCount > 1 && twoLists(el)) return { role: "select", control: "twolist", whole: true };
-  if (isDropdown(el)) return { role: "select", control: "dropdown", whole: true };
+  if (isDropdown(el) || isPickerBox(el)) return { role: "select", control: "dropdown", whole: true };
   if (el.type === "reset") return null;
   const hover = opensOnHover(el);
   if (role === "tab") return { role, hover };
@@ -117,14 +152,19 @@ function kindOf(el) {
 function standIn(el) {
   if (!el.matches("input[type=checkbox], input[type=radio], input[type=file]")) return null;
   const parent = parentOf(el);
-  return [...el.labels].find(visible) ?? (el.type === "file" && parent && parent !== document.body && visible(parent) ? parent : null);
+  return (
+    [...el.labels].find(visible) ??
+    (el.type === "file" && parent && parent !== document.body && visible(parent) ? parent : null)
+  );
 }
 
 /** The radio buttons, or the checkboxes, that make one field with it. @param {El} el @returns {El[]} */
 function groupOf(el) {
   const scope = /** @type {El} */ (el.closest("[role=radiogroup]") ?? el.form ?? el.getRootNode());
   if (el.localName !== "input") return attr(el, "role") === "radio" ? all(scope, "[role=radio]") : [el];
-  return el.name && /^(radio|checkbox)$/.test(el.type) ? all(scope, `input[type=${el.type}]`).filter((other) => other.name === el.name) : [el];
+  return el.name && /^(radio|checkbox)$/.test(el.type)
+    ? all(scope, `input[type=${el.type}]`).filter((other) => other.name === el.name)
+    : [el];
 }
 
 /** @param {El[]} els @returns {El} the smallest box around them */
@@ -148,7 +188,8 @@ function effective(root = document.body) {
       const first = !grouped.has(group[0]);
       grouped.add(group[0]);
       if (kind.control === "radio" && !first) return;
-      if (kind.control === "checkbox" && group.length > 1 && first) found.push([el, { role: "group", control: "checkboxes" }]);
+      if (kind.control === "checkbox" && group.length > 1 && first)
+        found.push([el, { role: "group", control: "checkboxes" }]);
     }
     found.push([el, kind]);
   };
@@ -162,7 +203,8 @@ function effective(root = document.body) {
         // The icon or the text inside a button is not another button.
         if (nested && kind?.role === "button" && !el.matches(`${INTERACTIVE}, li, .item, [class*=-item]`)) kind = null;
         if (kind && drawn(el)) add(el, kind);
-        if (!kind?.whole && el.localName !== "svg") visit(el, nested || (kind !== null && !el.matches("tr, [role=row]")));
+        if (!kind?.whole && el.localName !== "svg")
+          visit(el, nested || (kind !== null && !el.matches("tr, [role=row]")));
       }
     }
   };
