@@ -110,6 +110,7 @@ async def _select(session: Session, wanted: Cues, selectors: Sequence[str]) -> l
             label_key(wanted.name) in label_key(name) or label_key(name) in label_key(wanted.name)
             for node in found
             for name in (node.name, *node.aliases)
+            if name
         )
         if found and named and (len(found) == 1 or (found[0].href and _interchangeable(found))):
             return found

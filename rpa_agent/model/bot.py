@@ -38,11 +38,13 @@ class Step(Data):
     derived: tuple[str, ...] = ()
     """For `submit`: the fields that the page may change by itself."""
     selectors: tuple[str, ...] = ()
-    """For an imported step: the recorder's selectors, best first."""
+    """For an imported step: the recorder's selectors, best first. BLANK stands for `value`."""
 
     def describe(self, task: Task) -> str:
         """The step in plain words."""
         name = self.target.label
+        if self.selectors and not self.target.name:
+            name = self.field or self.selectors[0]
         if self.target.twin and self.target.sections:
             name = f"{self.target.sections[-1]} > {name}"
         if self.action == "fill" and self.field is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from rpa_agent.model import template
 from rpa_agent.model.bot import Bot
@@ -32,6 +33,11 @@ class Cells:
         if columns and not any(self.values[name] for name in columns):
             return ""
         return template.render(text, self.values, self.secrets.get)
+
+    def address(self, text: str) -> str:
+        """A filled address, in which each value stays one part."""
+        values = {name: quote(value, safe="") for name, value in self.values.items()}
+        return template.render(text, values, lambda name: quote(self.secrets.get(name), safe=""))
 
     def wanted(self, label: str) -> list[Wanted | None]:
         """A value for each repeat of the field. None leaves it as the page has it."""

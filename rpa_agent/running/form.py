@@ -135,6 +135,10 @@ class Form:
         for filled in self._filled:
             filled.confirmed = True
 
+    def accept_others(self) -> None:
+        """What has changed so far was meant, as by an imported click on a checkbox."""
+        self._baselines.clear()
+
     async def check_others(self, derived: Sequence[str]) -> None:
         allowed = set(map(label_key, derived))
         for anchor, state in self._baselines:

@@ -16,6 +16,7 @@ from rpa_agent.browser.tab import PageChanged, Unreachable
 from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
 from rpa_agent.model.bot import Detours, Step
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck, Unconfirmed
+from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.text import fold, quoted, squeeze
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.extract import Extractor
@@ -88,8 +89,9 @@ class Performer:
         session, task = self.session, self.cells.task
         if step.action == "visit":
             await session.tab.goto(
-                origin(session.url) + self.move.apply(self.cells.render(step.value or ""))
+                origin(session.url) + self.move.apply(self.cells.address(step.value or ""))
             )
+            self._end_form()
         elif step.field is not None:
             self.gate.browsing = False
             values = self.cells.wanted(step.field)
@@ -104,12 +106,14 @@ class Performer:
             await self._act(step, await self._ready(step))
             await session.settle(timers=False)
             await self._check_answer(step)
+            if step.selectors:
+                self._form.accept_others()
 
     async def _ready(self, step: Step) -> Node | None:
         """The step's element, once all that must hold before it is used does."""
         await self._form.read_back()
         node = await self._find(step)
-        if step.action == "submit" or step.write:
+        if step.action == "submit" or step.write or step.selectors:
             await self._check_screen(step)
             await self._form.check_others(step.derived)
             if step.action != "pick":
@@ -119,6 +123,11 @@ class Performer:
     async def _find(self, step: Step) -> Node | None:
         if step.action == "key" or step.target.role == "key":
             return self._form.last
+        if step.selectors and step.value is not None:  # it is named by the row's own values
+            name = self.cells.render(step.value)
+            selectors = [selector.replace(BLANK, name) for selector in step.selectors]
+            target = step.target.model_copy(update={"name": name})
+            return await locate(self.session, target, self.move, selectors=selectors)
         if step.action != "pick":
             return await locate(self.session, step.target, self.move, selectors=step.selectors)
         await self._check_screen(step)

@@ -85,6 +85,7 @@ const calls = {
   report,
   restoreStorage,
   scan,
+  select,
   selectOptions,
   savedStorage,
   settle,
