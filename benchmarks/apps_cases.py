@@ -23,7 +23,6 @@ class App:
     tables: list
     cases: list
     user: str = "admin"
-    options: tuple = ()
 
 
 def one_of(n, *choices):
@@ -201,3 +200,122 @@ APPS = {
         ],
     ),
 }
+APPS["piccolo"] = App(
+    "piccolo",
+    ["contracts", "suppliers"],
+    [
+        Case(
+            "add-contract",
+            "contracts",
+            "name",
+            lambda n: {
+                "name": f"Contract {n}",
+                "supplier": one_of(n, "Acme", "Acme Logistics", "Globex"),
+                "billing": one_of(n, "Monthly", "Yearly"),
+                "amount": f"{n}250.50",
+                "start_date": f"2025-03-{n % 28 + 1:02}",
+                "auto_renew": one_of(n, "True", "False"),
+                "notes": one_of(n, *NAMES),
+            },
+            lambda r: {
+                **r,
+                "billing": r["billing"].lower(),
+                "amount": float(r["amount"]),
+                "auto_renew": int(r["auto_renew"] == "True"),
+            },
+        ),
+        Case(
+            "edit-contract",
+            "contracts",
+            "name",
+            lambda n: {"name": f"Contract {n}", "billing": "Quarterly", "amount": f"{n}.95"},
+            lambda r: {**r, "billing": "quarterly", "amount": float(r["amount"])},
+        ),
+    ],
+)
+APPS["adminjs"] = App(
+    "adminjs",
+    ["employees", "departments"],
+    [
+        Case(
+            "add-employee",
+            "employees",
+            "name",
+            lambda n: {
+                "email": f"clerk{n}@example.test",
+                "name": f"Clerk {n}",
+                "department": one_of(n, "Sales", "Sales Support", "Warehouse"),
+                "contract": one_of(n, "Intern", "Permanent"),
+                "start_date": f"2025-03-{n % 28 + 1:02}",
+                "salary": str(50000 + n),
+                "remote": one_of(n, "yes", "no"),
+                "notes": f"Floor {n}",
+            },
+            lambda r: {
+                **r,
+                "salary": int(r["salary"]),
+                "remote": int(r["remote"] == "yes"),
+                "notes": f"<p>{r['notes']}</p>",
+            },
+        ),
+        Case(
+            "edit-employee",
+            "employees",
+            "name",
+            lambda n: {
+                "name": f"Clerk {n}",
+                "department": "Accounting",
+                "salary": str(n),
+                "remote": "yes",
+            },
+            lambda r: {**r, "salary": int(r["salary"]), "remote": 1},
+        ),
+    ],
+    user="admin@example.test",
+)
+APPS["syncthing"] = App(
+    "syncthing",
+    ["folders", "devices"],
+    [
+        Case(
+            "add-folder",
+            "folders",
+            "id",
+            lambda n: {
+                "name": f"Archive {n:02}",
+                "id": f"archive-{n}",
+                "shared": one_of(n, "yes", "no"),
+                "keep_versions": str(n + 1),
+                "type": "Send Only",
+                "ignore_permissions": one_of(n, "yes", "no", "no"),
+            },
+            lambda r: {
+                "id": r["id"],
+                "label": r["name"],
+                "path": f"~/{r['id']}",
+                "type": "sendonly",
+                "versioning": "simple",
+                "keep_versions": int(r["keep_versions"]),
+                "ignore_permissions": r["ignore_permissions"] == "yes",
+                "devices": ["Office server", *["Warehouse"] * (r["shared"] == "yes")],
+            },
+        ),
+        Case(
+            "edit-folder",
+            "folders",
+            "id",
+            lambda n: {
+                "name": f"Archive {n:02}",
+                "new_name": f"Old {n:02}",
+                "rescan_interval": str(600 + n),
+                "type": "Receive Only",
+            },
+            lambda r: {
+                "id": f"archive-{int(r['name'][-2:])}",
+                "label": r["new_name"],
+                "rescan_interval": int(r["rescan_interval"]),
+                "type": "receiveonly",
+            },
+        ),
+    ],
+)

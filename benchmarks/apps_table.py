@@ -38,9 +38,7 @@ def rpa(workspace, *args):
 
 def crawl(workspace, name, app, server, site):
     before = [server.dump(table) for table in app.tables]
-    done, seconds = rpa(
-        workspace, "record", server.url, "--name", site, "--user", app.user, *app.options
-    )
+    done, seconds = rpa(workspace, "record", server.url, "--name", site, "--user", app.user)
     if done.returncode:
         return False
     same = before == [server.dump(table) for table in app.tables]

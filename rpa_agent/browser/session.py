@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,6 +20,7 @@ from rpa_agent.browser.tab import (
     PageChanged,
     Tab,
     node_from,
+    page_call,
     page_script,
     translated,
 )
@@ -88,7 +88,7 @@ class Session:
     async def on_each_page(self, call: str, *args: Any) -> None:
         """Make one of `main.js`'s calls in each document from now on, before its own scripts."""
         with translated():
-            await self.context.add_init_script(f"__rpa(...{json.dumps([call, args])})")
+            await self.context.add_init_script(page_call(call, *args))
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()

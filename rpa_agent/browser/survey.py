@@ -33,6 +33,8 @@ class Survey:
     heading: str
     values: list[str]
     """What its text fields hold."""
+    columns: list[str]
+    """The titles in its tables."""
     browsable: bool
     """It has a search box or a pager."""
     status: int

@@ -50,6 +50,11 @@ def page_script() -> str:
     return f'if (!("__rpa" in window)) (() => {{\n{body}\n}})();'
 
 
+def page_call(name: str, *args: Any) -> str:
+    """A script that makes one of `main.js`'s calls."""
+    return f"__rpa(...{json.dumps([name, args])})"
+
+
 @contextmanager
 def translated() -> Iterator[None]:
     """Playwright's errors as ours. Only the first line: its call log can quote typed text."""
@@ -188,7 +193,9 @@ class Tab:
                     await self._arrived.wait()
             departures = self._departures
             try:
-                await self.each_frame("settle", limit_ms, timers)
+                for *_, held in await self.each_frame("settle", limit_ms, timers):
+                    if held:
+                        await self.page.add_init_script(page_call("noteLongPolls", held))
             except PageChanged:
                 if time.monotonic() < deadline:
                     continue

@@ -32,6 +32,8 @@ class Step(Data):
     write: bool = False
     sends: bool = False
     """Recording saw it send a request that may write."""
+    toggles: bool = False
+    """It opens a menu or a section, and would shut one that the site remembers as open."""
     confirm: str | None = None
     answer: str | None = None
     """What to type into the browser's own prompt."""

@@ -110,7 +110,7 @@ class _Interpreter:
                 wanders = state.via and move.after.via == state.via and move.kind == "go"
                 detour = (1 if shared[element.id] < SHARED_BY else 2) if wanders else 0
                 cost = (
-                    submits + (move.kind == "submit"),
+                    submits + (move.kind == "submit" or bool(move.after.end)),
                     strays + (detour if element.effect == "goto" else 0),
                     rank + (1000 - element.rank if element.record else 0),
                     length + 1,
@@ -162,20 +162,26 @@ class _Interpreter:
             r for r in readings if self.graph.spots[r.last.spot].element.effect == "write"
         ]:
             readings = writing if self.task.fields else readings
-        if not self.task.fields and self.task.goal.press is None:
+        if self.task.fields:  # of the buttons that could follow the same fields, the nearest
+            shortest = {
+                self._used(r, "fill"): len(r.route)
+                for r in sorted(readings, key=lambda r: -len(r.route))
+            }
+            readings = [r for r in readings if len(r.route) == shortest[self._used(r, "fill")]]
+        elif self.task.goal.press is None:
             readings = readings[:1] if readings[0].last.kind == "pick" else readings
         first = readings[0]
         rivals = [r.last.spot for r in readings if not self._same_end(first.last.spot, r.last.spot)]
         if rivals:
             raise InputError(self._several_ends([first.last.spot, *rivals]))
         self._check_fields(first.route)
-        same = [r for r in readings if self._picks(r) == self._picks(first)]
+        same = [r for r in readings if self._used(r, "pick") == self._used(first, "pick")]
         meant = frozenset(move.spot for r in same for move in r.route if move.kind != "go")
         return TaskRules(self.moves, meant, [r.last.spot for r in same], first.last.after.end)
 
     @staticmethod
-    def _picks(reading: Reading) -> list[int]:
-        return [move.spot for move in reading.route if move.kind == "pick"]
+    def _used(reading: Reading, kind: str) -> frozenset[int]:
+        return frozenset(move.spot for move in reading.route if move.kind == kind)
 
     def _same_end(self, one: int, other: int) -> bool:
         (here, a), (there, b) = self.graph.spots[one], self.graph.spots[other]

@@ -21,6 +21,7 @@ def step_on(graph: SiteGraph, spot: int) -> Step:
         address=screen.address,
         write=element.effect == "write",
         sends=element.effect == "write" and bool(element.action),
+        toggles=element.effect == "open" and not (element.modal or element.hides or element.record),
         confirm=element.confirm,
     )
 

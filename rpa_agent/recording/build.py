@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from rpa_agent.browser.survey import ListRow
 from rpa_agent.model import words
 from rpa_agent.model.address import origin, path_of, query_of
 from rpa_agent.model.sitemap import BLANK, Effect, Element, Samples, Screen
@@ -49,14 +48,16 @@ class _Builder:
 
     def _sort_names(self, visit: Visit) -> None:
         in_rows = [(s, s.record[0]) for s in visit.sightings if s.record and not s.node.control]
-        counts = Counter((row.box, s.node.name) for s, row in in_rows)
-        first_of: dict[ListRow, Sighting] = {}
+        counts = Counter(
+            (row.box, name) for row, name in {(row, s.node.name) for s, row in in_rows}
+        )
+        sizes = Counter(row.box for row in {row for _, row in in_rows})
         for sighting, row in in_rows:
             name = sighting.node.name
             verb = any(
                 p.match(name) for p in (words.COMMAND, words.DESTRUCTIVE, words.CHANGES_STATE)
             )
-            repeated = counts[row.box, name] > 1 and not sighting.node.href
+            repeated = counts[row.box, name] == sizes[row.box] > 1 and not sighting.node.href
             if (
                 (verb and (len(name.split()) == 1 or counts[row.box, name] > 1))
                 or repeated
@@ -64,8 +65,7 @@ class _Builder:
             ):
                 self.commands.add(sighting)
             elif name:
-                first_of.setdefault(row, sighting)
-                self.record_names.add(name)
+                self.record_names |= {name, *(row.cells[1:2] if sighting.node.tag == "tr" else ())}
         if not self.addresses.ids(visit.url):
             self.structure |= {s.node.key for s in visit.sightings if not s.record}
 

@@ -19,6 +19,7 @@ _FILE = re.compile(
     r"|(^|/)(download|export|rss|feed)(/|$)",
     re.IGNORECASE,
 )
+_ASSET = re.compile(r"\.(html|m?js|css|svg|wasm|woff2?)$")
 _DOWNLOADS = re.compile(r"(download|export)\b", re.IGNORECASE)
 
 _SETS_PREFERENCE = re.compile(r"(set[-_]?)?(lang(uage)?|locale|theme|skin)", re.IGNORECASE)
@@ -97,6 +98,8 @@ class ReadOnly:
         if away and request.kind == "Document" and await self.guard.is_top_level(request):
             self.left_site = True
             return False
+        if request.kind == "XHR" and not request.may_write and _ASSET.search(request.url):
+            return True
         reason = reason_to_skip("", request.url, self.allow_read)
         risky = reason == SIGNS_OUT or bool(
             reason == MAY_CHANGE and request.kind != "Other" and _by_verb(request)

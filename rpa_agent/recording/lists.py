@@ -71,7 +71,10 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
             continue
         segments = [unquote(segment) for segment in addresses.segments(sighting.url.rstrip("/"))]
         parts = [part.strip() for part in node.name.split("/")]
-        in_menu = all(_MENU.search(row.signature) for row, _ in sighting.places) and len(parts) == 1
+        styled = node.within("aside") or all(
+            _MENU.search(row.signature) for row, _ in sighting.places
+        )
+        in_menu = styled and len(parts) == 1
         command = words.COMMAND.match(node.name) or words.DESTRUCTIVE.fullmatch(node.name)
         plain_word = node.name.istitle() and node.name.isalpha()
         if (
@@ -103,7 +106,10 @@ def learn_from_siblings(source: Visit, one: Visit, other: Visit, addresses: Addr
         shown = fold(" ".join([visit.survey.heading, visit.survey.title, *visit.survey.values]))
         return any(fold(cell) in shown for row, _ in link.places[:1] for cell in row.cells)
 
-    alike = shape(one, links[0]) == shape(other, links[1])
+    alike = (
+        shape(one, links[0]) == shape(other, links[1])
+        and one.survey.columns == other.survey.columns
+    )
     has_its_own = shape(one, links[0]) - source.shape(fields=True) - source.shape(fields=False)
     if (
         len(ours) != len(theirs)
@@ -157,7 +163,13 @@ def _holds_records(found: _List, visit: Visit, addresses: Addresses) -> bool:
             if sighting.url and (ids := addresses.ids(sighting.url) - own):
                 targets[addresses.path(sighting.url)].add(ids)
             elif sighting.reveals:
-                targets[sighting.reveals] |= {sighting} if rows > 1 else set()
+                shown = frozenset(
+                    s.node.name
+                    for s in visit.sightings
+                    if (s.behind is sighting and s.node.role == "button")
+                    or (s.behind is sighting and s.node.control)
+                )
+                targets[shown or sighting.reveals] |= {sighting} if rows > 1 else set()
         agreeing = max(map(len, targets.values()), default=0)
         tried = (
             rows if all(s.node.href for s in column) else sum(s.effect != "unknown" for s in column)

@@ -191,7 +191,11 @@ class Prober:
             if s.node.key == key and not s.hover
         ]
         place = alike.index(sighting) if sighting in alike and not sighting.behind else 0
-        found = [node for node in self._nodes if node.key == key]
+        found = [node for node in self._nodes if node.key == key] or [
+            node
+            for node in self._nodes
+            if (node.ref, node.name) == (sighting.node.ref, sighting.node.name)
+        ]
         if same := [node for node in found if node.ref == sighting.node.ref]:
             return same[0]
         if place >= len(found):

@@ -112,7 +112,16 @@ class Visit:
         """Add what using the opener brought up. False if that is nothing a path could use."""
         was, now = {node.key for node in before}, {node.key for node in after.nodes}
         known = {s.node.key for s in self.sightings if s.behind in (None, *opener.chain)}
-        new = [node for node in after.nodes if node.key not in was and node.key not in known]
+        same = {(node.ref, node.name) for node in before}  # under a heading that has changed
+        still = {(node.ref, node.name) for node in after.nodes}
+        now |= {node.key for node in before if (node.ref, node.name) in still}
+        new = [
+            n
+            for n in after.nodes
+            if n.key not in was and n.key not in known and (n.ref, n.name) not in same
+        ]
+        if new and words.GOES_ON.search(opener.node.name):  # a wizard's one button for every page
+            new += [n for n in after.nodes if n.name == opener.node.name and n not in new]
         substantial = any(node.control or node.within("dialog") for node in new)
         renamed = len(new) == 1 and not (substantial or new[0].href or opener.node.key in now)
         is_calendar = sum(node.name.isdigit() for node in new) >= 28

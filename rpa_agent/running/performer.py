@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rpa_agent.browser.locate import NotFound, locate
+from rpa_agent.browser.locate import NotFound, find_all, locate
 from rpa_agent.browser.node import Node
 from rpa_agent.browser.records import RecordFinder
 from rpa_agent.browser.session import Session
@@ -102,12 +102,24 @@ class Performer:
                 await self._form.fill(step, task.fields[step.field], values)
         elif step.write:
             await self._write(step)
-        else:
+        elif not await self._already_open(step):
             await self._act(step, await self._ready(step))
             await session.settle(timers=False)
             await self._check_answer(step)
             if step.selectors:
                 self._form.accept_others()
+
+    async def _already_open(self, step: Step) -> bool:
+        following = next(iter(self.steps[self.at + 1 :]), None)
+        if (
+            not step.toggles
+            or following is None
+            or following.target.twin
+            or following.action == "pick"
+        ):
+            return False
+        await locate(self.session, step.target, self.move)
+        return bool(await find_all(self.session, following.target, self.move))
 
     async def _ready(self, step: Step) -> Node | None:
         """The step's element, once all that must hold before it is used does."""

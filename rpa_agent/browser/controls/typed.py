@@ -51,14 +51,14 @@ class Text(Driver):
 
     async def _take_suggestion(self) -> None:
         popup = Popup(self)
-        if self.node.control == "autocomplete" or await self.ask("keepsHiddenValue"):
-            offer = await popup.read()
+        offer = await popup.read()
+        picks = offer["open"] and offer["filter"] not in (None, self.node.ref.number)
+        if self.node.control == "autocomplete" or picks or await self.ask("keepsHiddenValue"):
             if self.node.control != "autocomplete" and not (offer["open"] and offer["options"]):
                 return
             option = await popup.find(self._typed, self.node.ref)
         else:
             # Free text with suggestions: what was typed stands unless one of them is the same.
-            offer = await popup.read()
             same = [o for o in offer["options"] if fold(o["texts"][0]) == fold(self._typed)]
             if not (offer["open"] and same):
                 return

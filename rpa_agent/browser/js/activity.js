@@ -3,6 +3,13 @@
 const LONGEST_TIMER_MS = 700;
 const LONGEST_CHAIN = 3;
 
+const LONG_POLL = /(^|\/)(events|(long)?poll(ing)?|stream|subscribe|socket\.io|sockjs|comet|sse)(\/|$)/i;
+
+/** The paths of requests that the site holds open until it has news. @type {Set<string>} */
+const longPolls = new Set();
+/** @param {string[]} paths */
+const noteLongPolls = (paths) => paths.forEach((path) => longPolls.add(path));
+
 const later = window.setTimeout.bind(window);
 const activity = { requests: new Set(), timers: new Set(), changes: 0, depth: 0, hurried: false };
 
@@ -15,13 +22,22 @@ function watchActivity() {
   const { fetch, clearTimeout } = window;
   const { send } = XMLHttpRequest.prototype;
   const { addEventListener } = EventTarget.prototype;
-  const begin = () => {
-    const request = {};
+  const begin = (address = "") => {
+    const request = { path: address.split("?")[0] };
+    const end = () => void (activity.requests.delete(request) && activity.changes++);
     activity.requests.add(request);
-    return () => void (activity.requests.delete(request) && activity.changes++);
+    if (longPolls.has(request.path) || LONG_POLL.test(request.path)) later(end, longPolls.has(request.path) ? 0 : 300);
+    return end;
+  };
+  /** @type {WeakMap<XMLHttpRequest, string>} */
+  const addresses = new WeakMap();
+  const { open } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.open = function (/** @type {any[]} */ ...args) {
+    addresses.set(this, String(args[1]));
+    return /** @type {Function} */ (open).apply(this, args);
   };
   window.fetch = function (...args) {
-    const end = begin();
+    const end = begin(args[0] instanceof Request ? args[0].url : String(args[0]));
     const answer = fetch.apply(window, args);
     answer.then(end, end);
     return answer;
@@ -34,7 +50,7 @@ function watchActivity() {
   }
   XMLHttpRequest.prototype.send = function (/** @type {any} */ body) {
     send.call(this, body);
-    if (this.readyState !== XMLHttpRequest.DONE) addEventListener.call(this, "loadend", begin());
+    if (this.readyState !== XMLHttpRequest.DONE) addEventListener.call(this, "loadend", begin(addresses.get(this)));
   };
   // A short timer is a debounce or a transition, and worth waiting for. A chain of them is a poll.
   window.setTimeout = /** @type {any} */ (
@@ -105,7 +121,8 @@ function finishAnimations() {
 
 /**
  * Wait until the page has loaded and has no request, timer or change under way.
- * Whatever outlasts its limit is taken for background work, and is not waited for again.
+ * Whatever outlasts its limit is taken for background work, and is not waited for again: the
+ * paths of such requests are returned.
  * @param {number} limitMs @param {boolean} timers
  */
 async function settle(limitMs, timers) {
@@ -119,13 +136,15 @@ async function settle(limitMs, timers) {
     else if (changes === activity.changes && !(timers && activity.timers.size)) break;
     else if (now - busyAt > (timers ? 2 : 0.3) * LONGEST_TIMER_MS) break;
     if (now - start > limitMs) {
+      const held = [...activity.requests].map(({ path }) => path).filter(Boolean);
+      noteLongPolls(held);
       activity.requests.clear();
-      break;
+      return held;
     }
     changes = activity.changes;
     await nextFrame();
   }
-  return activity.changes;
+  return [];
 }
 
 /** Wait for the page to change, or for a moment to pass: not every change is a mutation. @param {number} limitMs */

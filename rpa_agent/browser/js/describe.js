@@ -41,7 +41,9 @@ function describe(el, kind, names, trail) {
     required: Boolean(el.required) || attr(el, "aria-required") === "true",
     disabled: el.matches(":disabled, [aria-disabled=true], a.disabled"),
     scripted: !href || el.matches(SCRIPTED),
-    language: el.matches("[lang], [hreflang], [data-lang], [data-locale]"),
+    language:
+      !kind.control &&
+      (el.matches("[lang], [hreflang], [data-lang], [data-locale]") || (!href && namesLanguage(names[0] ?? ""))),
     download: el.hasAttribute("download"),
     hover: Boolean(kind.hover),
   };
@@ -92,15 +94,17 @@ function survey() {
     return { ...node, rows: [el, ...ancestors(el, 9)].filter(noted).map((row) => [refOf(row), columnOf(el, row)]) };
   });
   const heading = seen("h1")[0] ?? seen("h2").find((el) => !el.closest(`${CHROME}, aside`));
-  const headings = seen("h1").map((el) => textOf(el));
+  const worded = (/** @type {El} */ el) => textOf(el, (part) => /^\s*\d+\s*$/.test(part.textContent ?? ""));
+  const headings = seen("h1").map(worded);
   return {
     nodes,
     rows,
     title: squeeze(document.title),
-    heading: headings.at(-1) ?? (heading ? textOf(heading) : ""),
+    heading: headings.at(-1) ?? (heading ? worded(heading) : ""),
     values: all(document.body, "input[type=text], input[type=email], input:not([type])")
       .map((el) => squeeze(el.value))
       .filter(Boolean),
+    columns: seen("thead th, thead td, [role=columnheader]").map((el) => textOf(el)),
     browsable: Boolean(seen(`${PAGERS}, [rel=next]`).length || searchBox(document.body)),
     status: pageStatus(),
     html: /html/.test(document.contentType),

@@ -133,7 +133,10 @@ function textsOf(el) {
 
 /** Whether an id or a class looks written by a person, and so likely to last. @param {string} word */
 const stable = (word) =>
-  word !== "" && word.length < 48 && !/\d{2,}|\d[a-z]+\d|[:«]|^(css|sc|jss|svelte|ng|_)-?|[-_]\d+($|[-_])/i.test(word);
+  word !== "" &&
+  word.length < 48 &&
+  !/^(?=[a-z]*[A-Z][a-z]*[A-Z]|[a-z]{1,2}[A-Z])[a-zA-Z]{5,7}$/.test(word) &&
+  !/\d{2,}|\d[a-z]+\d|[:«]|^(css|sc|jss|svelte|ng|_)-?|[-_]\d+($|[-_])/i.test(word);
 
 /** Scroll to it and give a point at which a click reaches it, or what is in the way. @param {El} el */
 function aim(el) {

@@ -54,6 +54,7 @@ function saveLink(link) {
 }
 
 const calls = {
+  noteLongPolls,
   notices,
   saveLink,
   preferences,

@@ -64,6 +64,20 @@ function textBeside(el, after = false) {
   return "";
 }
 
+/** A label that is tied to nothing that can be seen, in a box in which this is the only field. @param {El} el */
+function looseLabel(el) {
+  for (const box of ancestors(el, 7)) {
+    if (
+      box.matches("form, dialog") ||
+      all(box, FIELDS).some((other) => !holds(el, other) && !holds(other, el) && drawn(other) && !shut(other))
+    )
+      break;
+    const label = childrenOf(box).find((child) => child.localName === "label" && drawn(child));
+    if (label) return label.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING ? wordsOf(label) : "";
+  }
+  return "";
+}
+
 /** The name of one checkbox or radio button. @param {El} el */
 const ownLabel = (el) =>
   ariaName(el) ||
@@ -103,6 +117,8 @@ function fieldNames(el, kind) {
   const hints = parts.flatMap((part) =>
     ["placeholder", "data-placeholder", "title"].map((name) => squeeze(attr(part, name))),
   );
+  const loose = labels.some(Boolean) ? "" : looseLabel(el);
+  labels.push(...(loose ? [loose] : []));
   const beside = labels.some(Boolean) ? "" : textBeside(el);
   // A dropdown with no label shows its caption, until it shows its value.
   const caption =
@@ -165,6 +181,22 @@ function actionNames(el) {
   return names.some(Boolean) ? (ariaName(el) || !bare ? names : [bare]) : [iconName(el)];
 }
 
+const LANGUAGE_CODES =
+  "ar bg ca cs da de el en es fa fi fr he hi hr hu id it ja ko nl no pl pt ro ru sk sv th tr uk vi zh";
+/** @type {Set<string> | undefined} */
+let languages;
+
+/** @param {string} name */
+function namesLanguage(name) {
+  languages ??= new Set(
+    LANGUAGE_CODES.split(" ").flatMap((code) =>
+      ["en", code].map((to) => new Intl.DisplayNames(to, { type: "language" }).of(code)?.toLowerCase() ?? code),
+    ),
+  );
+  const plain = name.replace(/\s*\(.*/, "").toLowerCase();
+  return /^(language|translations?)( icon)?$/.test(plain) || languages.has(plain);
+}
+
 /** @param {El} el @param {Kind} kind */
 function namesOf(el, kind) {
   const names = (kind.control ? fieldNames(el, kind) : actionNames(el))
@@ -188,6 +220,7 @@ function containerOf(el) {
   if (tag === "nav" || role === "navigation" || role === "menubar") return part("nav");
   if (tag === "header" || tag === "footer" || tag === "aside")
     return el.closest("main, article, form, dialog") ? "" : tag;
+  if (/(^|\s)side-?(bar|nav|menu)($|\s)/i.test(classes(el)) && !el.querySelector("main, h1, form")) return "aside";
   if (tag === "form" || role === "search") return part(role === "search" ? role : "form");
   if (tag === "fieldset") return part("group", ":scope > legend");
   if (tag === "details") return part("group", ":scope > summary");

@@ -203,8 +203,7 @@ function effective(root = document.body) {
         // The icon or the text inside a button is not another button.
         if (nested && kind?.role === "button" && !el.matches(`${INTERACTIVE}, li, .item, [class*=-item]`)) kind = null;
         if (kind && drawn(el)) add(el, kind);
-        if (!kind?.whole && el.localName !== "svg")
-          visit(el, nested || (kind !== null && !el.matches("tr, [role=row]")));
+        if (!kind?.whole && el.localName !== "svg") visit(el, nested || kind !== null);
       }
     }
   };
