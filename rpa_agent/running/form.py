@@ -117,9 +117,11 @@ class Form:
     async def read_back(self) -> None:
         """Mend each field that does not hold its value, or stop."""
         for rounds_left in reversed(range(_MENDING_ROUNDS + 1) if self._filled else ()):
-            await self._session.tab.call(
-                "leaveFocused", frame=self._filled[-1].driver.node.ref.frame
-            )
+            # With nothing newly typed, the focus may be holding a menu open.
+            if rounds_left < _MENDING_ROUNDS or not self._filled[-1].confirmed:
+                await self._session.tab.call(
+                    "leaveFocused", frame=self._filled[-1].driver.node.ref.frame
+                )
             await self._session.settle()
             mended = False
             for filled in self._filled:
