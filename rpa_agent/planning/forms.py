@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,8 +13,11 @@ from rpa_agent.model import words
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.graph import SiteGraph, View
 from rpa_agent.model.sitemap import BLANK, Element, Screen
-from rpa_agent.model.text import closest, fold, quoted
+from rpa_agent.model.text import closest, fold, label_key, quoted, squeeze
+from rpa_agent.planning.labels import Labels
 from rpa_agent.planning.meaning import MOST_LISTED, SHARED_BY
+
+_MAKES = re.compile(r"(add|create)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -79,6 +83,28 @@ def form_named(forms: list[Form], wanted: str) -> Form:
     raise InputError(f'No form "{wanted}".{hint} List the forms with `rpa forms`.')
 
 
+def plain_name(element: Element) -> str:
+    """Its name as a task writes it."""
+    return squeeze(element.name.replace(BLANK, ""))
+
+
+def label_of(graph: SiteGraph, labels: Labels, spot: int) -> str | None:
+    """The plainest label that means this field and no other of its form."""
+    screen, element = graph.spots[spot]
+    names = [name for name in (plain_name(element), *element.aliases) if label_key(name)]
+    sections = labels.surroundings(spot)[:0:-1]
+    for label in [*names[:1], *(f"{s} > {n}" for n in names for s in sections), *names[1:]]:
+        meant = [
+            other
+            for other in labels.fields(label)
+            if graph.spots[other].screen is screen
+            and graph.spots[other].element.form in (element.form, "")
+        ]
+        if meant == [spot]:
+            return label
+    return None
+
+
 def openers(graph: SiteGraph, spot: int) -> Iterator[Element]:
     """What must be opened to see it, innermost first."""
     screen, element = graph.spots[spot]
@@ -99,14 +125,27 @@ def _groups(graph: SiteGraph) -> Iterator[tuple[list[int], list[int]]]:
             dialog = next((o.id for o in openers(graph, spot) if _opens_dialog(o, element)), None)
             scope = dialog if element.form else _opener(graph, spot)
             members[screen.id, element.form, scope].append(spot)
-    for (_, in_form, _), spots in members.items():
-        elements = {spot: graph.spots[spot].element for spot in spots}
-        fields = [spot for spot, element in elements.items() if element.control]
+    for (screen_id, in_form, scope), spots in members.items():
+        # A dialog's buttons often stand below its <form>.
+        outside = members.get((screen_id, "", scope), []) if in_form and scope else []
+        elements = {spot: graph.spots[spot].element for spot in [*spots, *outside]}
+        fields = [spot for spot in spots if elements[spot].control]
         buttons = [spot for spot, element in elements.items() if not element.control]
         if not in_form:  # such a field only belongs with a button that says so
             fields = [spot for spot in fields if not words.SEARCHES.search(elements[spot].name)]
             buttons = [spot for spot in buttons if _saves(elements[spot]) and spot > spots[0]]
-        if not (fields and buttons):
+        # A button that asks first is not the end: the one that answers is.
+        for asker in [spot for spot in buttons if elements[spot].effect == "open"]:
+            for spot in graph.usable(View(screen_id, elements[asker].id)):
+                answer = graph.spots[spot].element
+                if (
+                    answer.behind == elements[asker].id
+                    and spot not in elements
+                    and _may_end(answer)
+                ):
+                    elements[spot] = answer
+                    buttons.append(spot)
+        if not (buttons and any(plain_name(elements[spot]) for spot in fields)):
             continue
         buttons.sort(key=lambda spot: _doubts(elements[spot], before=spot < fields[-1]))
         if not _is_search([elements[spot] for spot in fields], elements[buttons[0]]):
@@ -119,12 +158,12 @@ def _opens_dialog(opener: Element, inside: Element) -> bool:
 
 def _may_end(element: Element) -> bool:
     sends = element.effect == "write" or (element.submits and element.effect != "close")
-    named = element.name.replace(BLANK, "").strip() and not words.BACKS_OUT.match(element.name)
+    named = plain_name(element) and not words.BACKS_OUT.match(element.name)
     return bool(sends and named and element.role != "key")
 
 
 def _saves(button: Element) -> bool:
-    return bool(words.CHANGES_STATE.search(button.name) or words.COMMAND.match(button.name))
+    return bool(words.CHANGES_STATE.search(button.name) or _MAKES.match(button.name))
 
 
 def _doubts(button: Element, *, before: bool) -> tuple[object, ...]:
@@ -132,6 +171,7 @@ def _doubts(button: Element, *, before: bool) -> tuple[object, ...]:
     return (
         bool(words.DESTRUCTIVE.search(button.name)),
         bool(words.GOES_ON.search(button.name) and not _saves(button)),
+        button.name.endswith(" icon"),
         button.effect != "write",
         not button.submits,
         bool(words.ACTS_AT_ONCE.search(button.name)),
@@ -159,6 +199,8 @@ def _routes(graph: SiteGraph) -> dict[View, tuple[int, ...]]:
     """The plainest way to each view: by few records, the fullest lists, and named links."""
     order, routes = itertools.count(), {}
     shared = Counter(element.id for _, element in graph.spots)
+    # A record that the path leaves again would be a column that only gets in the way.
+    depth = {screen.id: screen.address.count(BLANK) for screen in graph.site.screens}
     queue: list[tuple[tuple[int, ...], int, View, tuple[int, ...]]] = [
         ((0, 0, 0, 0), 0, graph.entry, ())
     ]
@@ -169,12 +211,12 @@ def _routes(graph: SiteGraph) -> dict[View, tuple[int, ...]]:
         routes[view] = route
         for spot in graph.usable(view):
             element, after = graph.spots[spot].element, graph.after(view, spot)
-            nameless = not element.name.replace(BLANK, "").strip()
-            blocked = element.enters_record and nameless and not element.record
+            blocked = element.enters_record and not (plain_name(element) or element.record)
             if after is None or after in routes or element.effect == "write" or blocked:
                 continue
             step = (
-                element.enters_record and not element.record,
+                (element.enters_record and not element.record)
+                + (depth[after.screen] < depth[view.screen]),
                 bool(element.record),
                 1000 - element.rank if element.record else 0,
                 2 + (shared[element.id] < SHARED_BY),
