@@ -130,6 +130,15 @@ def test_a_records_form_picks_by_a_column_and_leaves_its_password_alone():
     assert (task.via, task.secrets, task.goal.press) == (("Customers", "{customer}"), [], "Save")
 
 
+def test_a_button_that_asks_first_gives_way_to_the_one_that_answers():
+    asks = button("Send", "", effect="open").model_copy(update={"modal": True})
+    answers = button("Yes", "/send", form="").model_copy(update={"behind": "Send"})
+    home = Screen(id="Home", name="Home", address="/", elements=[field("Note"), asks, answers])
+    graph = SiteGraph(SITE.model_copy(update={"screens": [home]}))
+    made = starter_for(graph, Samples(), *forms_of(graph))
+    assert (made.task.goal.press, made.problem) == ("Yes", None)
+
+
 def test_an_unclear_form_name_lists_the_candidates():
     with pytest.raises(InputError, match=r"2 \(New customer > Save\), 3 \(New supplier > Save\)"):
         form_named(FORMS, "new")

@@ -174,6 +174,11 @@ def test_the_goal_keeps_nothing_of_one_record(tmp_path, reached, shown, url, tex
     assert (goal.url, goal.text) == (url, text)
 
 
+def test_a_value_is_known_in_the_goal_however_the_page_spells_it(tmp_path):
+    steps = [change("Zoe\u0308  King", "#name"), SAVE, wait_for("text/Zoë King was added")]
+    assert imported(tmp_path, recorder(START, *steps)).bot.task.goal.text == "{name} was added"
+
+
 def test_goal_text_may_only_use_the_bots_columns(tmp_path):
     recording = recorder(START, change("Ann", "#name"), SAVE)
     assert imported(tmp_path, recording, goal_text="Hi {name}").bot.task.goal.text == "Hi {name}"

@@ -19,7 +19,7 @@ _COLUMN = r"(?<!\{)\{\w+\}"
 def goal_text(shown: str, values: Values) -> str | None:
     """The longest stretch of the text that has no id, count, date or secret in it."""
     stretches: list[str] = []
-    for line in re.split(r"[\n*]", shown):
+    for line in map(squeeze, re.split(r"[\n*]", shown)):
         if not values.tells_secret(line):
             tokens = re.findall(rf"{_COLUMN}|\S+?(?={_COLUMN}|\s|$)|\s", values.templated(line))
             lasting = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from rpa_agent.recording.importing.script import MOST_STEPS, Event, Script
+from rpa_agent.recording.importing.script import MOST_STEPS, Event, Foreign, Script
 from rpa_agent.recording.importing.targets import target_of
 
 _MODIFIERS = ("Control", "Meta", "Alt", "Shift")
@@ -17,15 +17,15 @@ _SHOWS_TEXT = re.compile(
 )
 
 
-class _Asserted(BaseModel):
+class _Asserted(Foreign):
     type: str = ""
     url: str = ""
 
 
-class _Step(BaseModel, coerce_numbers_to_str=True):
+class _Step(Foreign):
     type: Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
-    selectors: list[str | list[str]] = []
-    frame: Annotated[list[int], Field(max_length=20)] = []
+    selectors: list[str | list[str]] = Field([])
+    frame: list[int] = Field([], max_length=20)
     target: str = "main"
     url: str = ""
     value: str | None = None
@@ -35,11 +35,11 @@ class _Step(BaseModel, coerce_numbers_to_str=True):
     visible: bool = True
     count: int = 1
     operator: str = ">="
-    properties: dict[str, Any] = {}
+    properties: dict[str, Any] = Field({})
     asserted: list[_Asserted] = Field([], alias="assertedEvents")
 
 
-class _Recording(BaseModel):
+class _Recording(Foreign):
     title: str = ""
     steps: Annotated[list[_Step], Field(max_length=MOST_STEPS)]
 

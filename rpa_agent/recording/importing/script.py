@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, model_validator
 
 from rpa_agent.model.sitemap import Control
 from rpa_agent.recording.importing.targets import Target
 
 MOST_STEPS = 2000
 PRESSES = ("click", "key")
+
+
+class Foreign(BaseModel, coerce_numbers_to_str=True):
+    """A part of another tool's file, which may have more keys than we read, or null for one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
 
 
 class Unusable(Exception):

@@ -9,11 +9,18 @@ from dataclasses import replace
 from typing import Annotated
 from urllib.parse import urljoin
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.text import quoted
-from rpa_agent.recording.importing.script import MOST_STEPS, PRESSES, Event, Script, Unusable
+from rpa_agent.recording.importing.script import (
+    MOST_STEPS,
+    PRESSES,
+    Event,
+    Foreign,
+    Script,
+    Unusable,
+)
 from rpa_agent.recording.importing.targets import Target, target_of
 
 _VARIABLE = re.compile(r"\$\{([^{}]*)\}")
@@ -36,21 +43,21 @@ _ONLY_COMPUTES = re.compile(
 _LOCATOR = re.compile(r"(id|name|css|xpath|linkText|partialLinkText)=")
 
 
-class _Command(BaseModel, coerce_numbers_to_str=True):
+class _Command(Foreign):
     command: Annotated[str, Field(pattern=r"^(//)?[\w:. -]{0,60}$")] = ""
     target: str = ""
-    targets: list[list[str]] = []
+    targets: list[list[str]] = Field([])
     value: str = ""
     skip: bool = False
     opens: str = Field("", alias="windowHandleName")
 
 
-class _Test(BaseModel):
+class _Test(Foreign):
     name: str = ""
     commands: Annotated[list[_Command], Field(max_length=MOST_STEPS)]
 
 
-class _Project(BaseModel):
+class _Project(Foreign):
     url: str = ""
     tests: Annotated[list[_Test], Field(min_length=1)]
 

@@ -96,7 +96,7 @@ class Values:
 
 
 def _spellings(text: str) -> set[str]:
-    return {text, quote(text, safe=""), quote(text), quote_plus(text)}
+    return {text, squeeze(text) or text, quote(text, safe=""), quote(text), quote_plus(text)}
 
 
 def _finder(texts: Iterable[str], *, part: bool = False) -> re.Pattern[str]:
