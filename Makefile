@@ -16,7 +16,7 @@ demo: setup
 	$(BIN)/rpa demo
 
 test: setup
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 lint: setup node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -168,7 +168,8 @@ class Session:
                 return await tab.click(ref, hover=hover)
             except Covered as error:
                 cover = error
-                await self.dismiss_nuisance()
+                if not await self.dismiss_nuisance():
+                    await tab.call("clickAway", ref)  # a calendar or a list may have stayed open
             except BrowserGone:
                 if tab is self.tab:
                     raise

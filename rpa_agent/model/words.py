@@ -20,7 +20,7 @@ SIGN_IN = _any_of(
 DESTRUCTIVE = _any_of(
     r"delete|del|remove|destroy|erase|purge|drop|trash|discard|retire|revoke|void|withdraw|reset"
     r"|wipe|truncate|archive|deactivate|disable|suspend|ban|block|terminate|unsubscribe|unlink"
-    r"|shutdown|restart|flush|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|删除"
+    r"|shut ?down|restart|flush|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|删除"
 )
 _ACTS = (
     r"resend|(un)?publish|approve|reject|decline|accept|toggle|mark|enable|activate|restore|reopen"

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from rpa_agent.model.address import local, path_of, query_of
 from rpa_agent.model.sitemap import BLANK
+from rpa_agent.model.text import slug
 
 _ID = re.compile(
     r"\d+([-_.].*)?|.*[@%].*|(?=.*\d)[0-9a-f-]{7,}(\.\w+)?|(?=(.*\d){2})[\w-]{14,}|.*\d{3}.*", re.I
@@ -32,6 +34,13 @@ class Addresses:
         segments = self.segments(url)[: max(places) + 1]
         pattern = self.prefixes.get(path := "/".join(segments), path).split("/")
         self._set(path, "/".join(BLANK if n in places else s for n, s in enumerate(pattern)))
+
+    def learn_typed(self, url: str, typed: Iterable[str]) -> None:
+        """A segment that spells a typed value names the record that was saved."""
+        slugs = set(map(slug, typed))
+        for place, segment in enumerate(self.segments(url)):
+            if segment and slug(unquote(segment)) in slugs:
+                self.learn(url, [place])
 
     def learn_numbered(self, url: str, place: int) -> None:
         """Note that a segment such as `issue12` is a record's, whatever its number."""

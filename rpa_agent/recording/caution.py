@@ -61,6 +61,8 @@ def reason_to_skip(name: str, url: str, allow_read: Sequence[str] = ()) -> str |
 
 def must_be_sealed(node: Node) -> bool:
     """Whether even a GET that this button sends could be a write."""
+    if node.href and reason_to_skip(node.name, node.href) == MAY_CHANGE:
+        return True
     if (
         node.language
         or words.DESTRUCTIVE.search(node.name)
@@ -68,6 +70,15 @@ def must_be_sealed(node: Node) -> bool:
     ):
         return True
     return node.submits and not (searches(node) or words.GOES_ON.search(node.name))
+
+
+def takes_samples(node: Node) -> bool:
+    """Whether to fill its form first. A search is sent as it stands: it may save what it gets."""
+    ends_a_form = node.submits or (node.within("dialog") and node.role == "button")
+    named = words.GOES_ON.search(node.name) or words.CHANGES_STATE.search(node.name)
+    return (
+        bool(ends_a_form or named) and not node.control and not (searches(node) and not node.posts)
+    )
 
 
 def searches(node: Node) -> bool:

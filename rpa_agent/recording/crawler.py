@@ -24,6 +24,7 @@ from rpa_agent.recording.lists import (
     siblings,
 )
 from rpa_agent.recording.memory import Memory
+from rpa_agent.recording.pilot import Pilot
 from rpa_agent.recording.probe import Prober
 from rpa_agent.recording.visits import Route, Sighting, Visit
 
@@ -88,7 +89,11 @@ class Crawler:
             session.guard, session.url, self._scope.allow_read
         )
         return Prober(
-            session, policy, self._addresses, self.memory, self._scope.allow_writes, self._landed
+            Pilot(session, policy),
+            self._addresses,
+            self.memory,
+            self._scope.allow_writes,
+            self._landed,
         )
 
     def start_at(self, url: str) -> None:
@@ -119,7 +124,7 @@ class Crawler:
                     self._skip(caution.IS_FILE, job.route.url)
                 else:
                     self._skip(
-                        caution.OTHER_ORIGIN if prober.policy.left_site else "did not load",
+                        caution.OTHER_ORIGIN if prober.pilot.policy.left_site else "did not load",
                         job.route.url,
                     )
             finally:
@@ -168,16 +173,16 @@ class Crawler:
         if self._signed_out(survey) and self._account is not None and job.source is not None:
             # The sign-in page itself asks too, and that is no sign of anything.
             self._sign_ins += 1
-            if self._sign_ins > 5 or not await self._account.enter(prober.session):
+            if self._sign_ins > 5 or not await self._account.enter(prober.pilot.session):
                 return self._skip("asks to sign in", job.route.url)
             survey = await self._look(prober, job.route)
         if survey.status >= 400 and job.source and job.route.link and not job.route.clicks:
             # An app with history routes may serve only its first address.
             link, start = job.route.link, job.source.route
-            if self.memory.needs_timers and survey.status == 404:
+            if survey.status == 404:
                 route = Route(start.url, (*start.clicks, *link.chain, link), job.route.texts, link)
                 job, survey = replace(job, route=route), await self._look(prober, route)
-        if survey.status >= 400 or origin(survey.url) != origin(prober.session.url):
+        if survey.status >= 400 or origin(survey.url) != origin(prober.pilot.session.url):
             if job.source is None:
                 hint = " Give --user to sign in." if survey.status in (401, 403) else ""
                 raise Stuck(f"it answered {survey.status}.{hint}")
@@ -208,16 +213,16 @@ class Crawler:
         return None
 
     async def _look(self, prober: Prober, route: Route) -> Survey:
-        prober.policy.writes.clear()
-        prober.policy.left_site = False
-        await prober.reach(route)
-        tab = prober.session.tab
+        prober.pilot.policy.writes.clear()
+        prober.pilot.policy.left_site = False
+        await prober.pilot.reach(route)
+        tab = prober.pilot.session.tab
         survey = await Survey.of(tab)
         if not survey.nodes and survey.html and survey.status < 400:
             async for _ in tab.looks(1):
                 if (survey := await Survey.of(tab)).nodes:
                     break
-        for request in prober.policy.writes:
+        for request in prober.pilot.policy.writes:
             if not route.clicks:
                 self.memory.note_background(request, self._addresses)
         return survey

@@ -10,7 +10,6 @@ from rpa_agent.browser.survey import Survey
 from rpa_agent.model import words
 from rpa_agent.model.address import local, origin
 from rpa_agent.recording.atlas import Atlas
-from rpa_agent.recording.landing import learn_typed
 from rpa_agent.recording.lists import mark_records
 from rpa_agent.recording.visits import Route, Sighting, Visit
 
@@ -53,7 +52,7 @@ class Replay:
 
     def _arrive(self, survey: Survey, texts: frozenset[str], *, wrote: bool = False) -> Visit:
         if wrote:
-            learn_typed(self._atlas.addresses, survey.url, self._typed)
+            self._atlas.addresses.learn_typed(survey.url, self._typed)
             texts |= frozenset(self._typed)
         self._visit = Visit.of(Route(survey.url, texts=texts), survey)
         self._atlas.add(self._visit)

@@ -3,26 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.survey import Survey
 from rpa_agent.model import words
 from rpa_agent.model.sitemap import Samples, SiteMap
-from rpa_agent.model.text import slug
 from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.build import build
 from rpa_agent.recording.merge import merge, merge_samples
 from rpa_agent.recording.visits import Route, Visit
-
-
-def learn_typed(addresses: Addresses, url: str, typed: Sequence[str]) -> None:
-    """A segment that spells a typed value names the record that was saved."""
-    slugs = set(map(slug, typed))
-    for place, segment in enumerate(addresses.segments(url)):
-        if segment and slug(unquote(segment)) in slugs:
-            addresses.learn(url, [place])
 
 
 async def add_landing(
@@ -32,7 +22,7 @@ async def add_landing(
     await session.settle()
     survey = await Survey.of(session.tab)
     addresses = Addresses(samples.prefixes)
-    learn_typed(addresses, survey.url, typed)
+    addresses.learn_typed(survey.url, typed)
     visit = Visit.of(Route(survey.url, texts=frozenset(typed)), survey)
     for sighting in visit.sightings:
         name = sighting.node.name

@@ -169,7 +169,7 @@ def _holds_records(found: _List, visit: Visit, addresses: Addresses) -> bool:
                     if (s.behind is sighting and s.node.role == "button")
                     or (s.behind is sighting and s.node.control)
                 )
-                targets[shown or sighting.reveals] |= {sighting} if rows > 1 else set()
+                targets[shown] |= {sighting} if rows > 1 and len(shown) > 1 else set()
         agreeing = max(map(len, targets.values()), default=0)
         tried = (
             rows if all(s.node.href for s in column) else sum(s.effect != "unknown" for s in column)

@@ -13,8 +13,6 @@ class Memory:
     def __init__(self) -> None:
         self.background: set[str] = set()
         """Writes that pages try by themselves as they load."""
-        self.needs_timers = True
-        """Whether pages here go on changing after they have loaded."""
         self.covered: set[object] = set()
         """Elements that cannot be clicked even on a fresh page."""
         self._on_screen: dict[object, list[Sighting]] = {}

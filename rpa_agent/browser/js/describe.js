@@ -75,7 +75,8 @@ function survey() {
   /** @param {El} el */
   const noted = (el) => {
     if (known.has(el)) return known.get(el);
-    const is = isRow(el) && (el.textContent ?? "").length < 20000 && !el.querySelector("table, h1");
+    const is =
+      isRow(el) && (el.textContent ?? "").length < 20000 && !el.querySelector(el.matches("tr") ? "table, h1" : "h1");
     known.set(el, is);
     if (!is) return false;
     const list = /** @type {El} */ (parentOf(el));
