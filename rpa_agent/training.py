@@ -16,6 +16,7 @@ from rpa_agent.model.errors import InputError
 from rpa_agent.model.graph import SiteGraph, View
 from rpa_agent.model.sitemap import Samples, SiteMap
 from rpa_agent.model.task import Task
+from rpa_agent.model.timings import Timings
 from rpa_agent.model.workspace import Workspace, checked_name
 from rpa_agent.planning.meaning import plan_task
 from rpa_agent.planning.rules import TaskRules
@@ -92,7 +93,11 @@ class Trainer:
     def _learn(self, rules: TaskRules) -> None:
         try:
             self._learned: Learned = learn_path(
-                rules, algo=self._algo, seed=self._seed, device=self._device
+                rules,
+                algo=self._algo,
+                seed=self._seed,
+                device=self._device,
+                costs=Timings.named(self._workspace, self.task.site).costs(rules.graph),
             )
         except NoPathError as error:
             raise InputError(f"{self._file.name}: {error}") from None

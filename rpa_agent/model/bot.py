@@ -23,6 +23,8 @@ class Step(Data):
     """`pick` finds a record by `value` and clicks in its row. `submit` is a click that ends a
     form. Only imports have `visit` (open the address `value`) and `key` (press the key `value`)."""
     target: Cues
+    element: str = ""
+    """Its screen's and its element's ids in the site map."""
     screen: str = ""
     address: str = ""
     """The address of the screen that it is taken on."""

@@ -114,7 +114,8 @@ def same_content(asked: str, shown: str) -> bool:
     if asked == shown:
         return True
     if (wanted := _numbers(asked)) and (got := _numbers(shown)) and not _regrouped(asked, shown):
-        return len(wanted) == 1 and wanted <= got
+        # "1.234" for 1234 may as well be a mask that has put in a decimal point.
+        return len(wanted) == 1 and wanted <= got and (len(got) == 1 or "," in shown)
     if len(dates := set(readings(asked).values())) == 1 and readings(shown):
         return dates <= set(readings(shown).values())
     return _regrouped(asked, shown)

@@ -55,7 +55,7 @@ class _Interpreter:
     def __init__(self, task: Task, graph: SiteGraph, samples: Samples) -> None:
         self.task, self.graph = task, graph
         self.labels = Labels(graph, samples)
-        url = template.literal(task.goal.url or "")
+        url = template.literal(task.goal.url or "").rstrip("/")
         self.demands = Demands(
             via=[self.labels.waypoint(name) for name in task.via],
             fields=[self.labels.fields(label) for label in task.fields],
@@ -212,13 +212,13 @@ class _Interpreter:
             index = (move.after.filled & ~filled).bit_length() - 1
             filled, label = move.after.filled, list(self.task.fields)[index]
             screen, element = self.graph.spots[move.spot]
-            views = {None, element.behind, *(m.after.view.opened for m in route)}
             twins = [
                 spot
                 for spot in sorted(self.demands.fields[index])
                 if self.graph.spots[spot].screen is screen
                 and same_form((other := self.graph.spots[spot].element).form, element.form)
-                and (other.behind in views or (other.form and other.form == element.form))
+                and self._dialog_of(spot) == self._dialog_of(move.spot)
+                and (other.form or other.behind in (None, element.behind))
             ]
             if len(twins) > 1:
                 raise InputError(
@@ -231,6 +231,14 @@ class _Interpreter:
                     f'"{label}" is a password field, and a bot never stores a password. '
                     'Give it "{secret:NAME}" or a column.'
                 )
+
+    def _dialog_of(self, spot: int) -> str | None:
+        screen, element = self.graph.spots[spot]
+        while element.behind is not None:
+            element = self.graph.spots[self.graph.index[screen.id, element.behind]].element
+            if element.modal:
+                return element.id
+        return None
 
     def _unknown_name(self) -> str | None:
         site, press = f'on site "{self.task.site}".', self.task.goal.press

@@ -17,6 +17,7 @@ def step_on(graph: SiteGraph, spot: int) -> Step:
     return Step(
         action="hover" if element.hover else "click",
         target=Cues(**{name: getattr(element, name) for name in Cues.model_fields}),
+        element=f"{screen.id}/{element.id}",
         screen=screen.name,
         address=screen.address,
         write=element.effect == "write",

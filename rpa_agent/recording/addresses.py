@@ -87,6 +87,7 @@ class Addresses:
                 if value and not _PASSING_KEY.fullmatch(key):
                     plain = len(value) < 32 and _WORD.fullmatch(value) and value not in ids
                     query[key] = value if plain and not TOKEN_KEY.fullmatch(key) else BLANK
+            path = "/".join(blanked).rstrip("/") or "/"
             pairs = "&".join(f"{key}={value}" for key, value in sorted(query.items()))
-            self._known[url] = ("/".join(blanked) + (f"?{pairs}" if pairs else ""), frozenset(ids))
+            self._known[url] = (path + (f"?{pairs}" if pairs else ""), frozenset(ids))
         return self._known[url]

@@ -7,16 +7,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from rpa_agent.model import words
-from rpa_agent.model.address import origin, path_of, query_of
+from rpa_agent.model.address import path_of, query_of
 from rpa_agent.model.sitemap import BLANK, Effect, Element, Samples, Screen
 from rpa_agent.model.text import digest, label_key
 from rpa_agent.recording.atlas import Atlas
-from rpa_agent.recording.scrub import Scrubber
+from rpa_agent.recording.contents import Contents, Scrubber
 from rpa_agent.recording.visits import Sighting, Visit
 
 MOST_SAMPLES = 200
 _TITLE_PARTS = re.compile(r"\s+[-–—|·:]\s+")
-_PAGE_NUMBER = re.compile(r"[\d\s.…]+")
 
 
 @dataclass
@@ -37,44 +36,14 @@ class _Builder:
         self.groups = atlas.screens()
         self.samples: dict[str, dict[str, None]] = defaultdict(dict)
         self.element_of: dict[Sighting, str] = {}
-        self.commands: set[Sighting] = set()
-        """The elements of rows whose names are the list's, such as "Edit"."""
-        self.record_names: set[str] = set()
-        self.structure: set[object] = set()
-        """What screens that show no record have. On a record's screen, it is not its contents."""
-        for visit in atlas.visits:
-            self._sort_names(visit)
-        self.anywhere = Scrubber(())
-
-    def _sort_names(self, visit: Visit) -> None:
-        in_rows = [(s, s.record[0]) for s in visit.sightings if s.record and not s.node.control]
-        counts = Counter(
-            (row.box, name) for row, name in {(row, s.node.name) for s, row in in_rows}
-        )
-        sizes = Counter(row.box for row in {row for _, row in in_rows})
-        for sighting, row in in_rows:
-            name = sighting.node.name
-            verb = any(
-                p.match(name) for p in (words.COMMAND, words.DESTRUCTIVE, words.CHANGES_STATE)
-            )
-            repeated = counts[row.box, name] == sizes[row.box] > 1 and not sighting.node.href
-            if (
-                (verb and (len(name.split()) == 1 or counts[row.box, name] > 1))
-                or repeated
-                or name.endswith(" icon")
-            ):
-                self.commands.add(sighting)
-            elif name:
-                self.record_names |= {name, *(row.cells[1:2] if sighting.node.tag == "tr" else ())}
-        if not self.addresses.ids(visit.url):
-            self.structure |= {s.node.key for s in visit.sightings if not s.record}
+        self.contents = Contents(atlas)
 
     def build(self) -> Built:
         paths = Counter(self.addresses.path(group[0].url) for group in self.groups)
         screens: list[Screen] = []
         self.screen_of: dict[Visit, str] = {}
         for group in self.groups:
-            address = self._without_names(self.addresses.pattern(group[0].url))
+            address = self.contents.address(group[0].url)
             if paths[path_of(address)] == 1:
                 address = path_of(address)
             else:
@@ -114,20 +83,8 @@ class _Builder:
         query = "&".join(f"{key}={value}" for key, value in sorted(pairs) if value != BLANK)
         return path_of(address) + (f"?{query}" if query else "")
 
-    def _without_names(self, pattern: str) -> str:
-        return re.sub(
-            r"(?<==)[^&]+", lambda m: BLANK if m[0] in self.record_names else m[0], pattern
-        )
-
-    def _scrubber(self, visit: Visit) -> Scrubber:
-        ids = self.addresses.ids(visit.url)
-        if not (ids or visit.route.texts):
-            return self.anywhere
-        commands = {sighting.node.name for sighting in self.commands}
-        return Scrubber({*visit.route.texts, *visit.survey.values, *ids} - commands)
-
     def _name(self, screen: Screen, visit: Visit, titles: Counter[str]) -> str:
-        scrub, survey = self._scrubber(visit), visit.survey
+        scrub, survey = self.contents.scrubber(visit), visit.survey
         common = max(2, len(self.groups) // 2)
         parts = [part for part in _TITLE_PARTS.split(survey.title) if titles[part] < common]
         names = [scrub.name(name) for name in [survey.heading, *parts]]
@@ -138,7 +95,13 @@ class _Builder:
             names = names[1:]
         # A record's title is only kept if the record's part of it was recognised.
         if not screen.record or any(BLANK in name for name in names):
-            if clean := [name for name in names if BLANK not in name and re.search(r"\w\w", name)]:
+            if clean := [
+                name
+                for name in names
+                if BLANK not in name
+                and re.search(r"\w\w", name)
+                and not (screen.record and re.search(r"\d", name))
+            ]:
                 return clean[0][:60]
         spelled = re.findall(r"[^\W\d_]+", path_of(screen.address))
         return (
@@ -151,7 +114,7 @@ class _Builder:
     def _elements(self, screen: Screen, group: list[Visit]) -> list[Element]:
         elements: dict[str, Element] = {}
         for visit in group:
-            scrub = self._scrubber(visit)
+            scrub = self.contents.scrubber(visit)
             names = Counter(
                 (bool(s.node.control), label_key(s.node.name))
                 for s in visit.sightings
@@ -162,7 +125,8 @@ class _Builder:
                 for url in {s.url for s in visit.sightings if s.places and "?" in s.url}
             )
             for sighting in visit.sightings:
-                if self._is_contents(sighting, visit, variants):
+                orphan = sighting.behind is not None and sighting.behind not in self.element_of
+                if orphan or self.contents.leaves_out(sighting, visit, variants):
                     continue
                 element = self._element(sighting, visit, screen, scrub)
                 element.twin = (
@@ -183,57 +147,15 @@ class _Builder:
                     elements[self.element_of[sighting]].hides = tuple(sorted(hidden))
         return [*elements.values(), *_enter_keys(list(elements.values()))]
 
-    def _is_contents(self, sighting: Sighting, visit: Visit, variants: Counter[str]) -> bool:
-        """Whether the element is there because of some record, or is of no use to a path."""
-        node = sighting.node
-        if sighting.behind is not None and sighting.behind not in self.element_of:
-            return True
-        if node.language or words.SIGN_OUT.search(node.name):
-            return True
-        if node.href and origin(node.href) != origin(visit.url):
-            return True
-        if sighting.record:
-            return bool(node.control)
-        if node.control:
-            return node.control == "checkbox" and node.name in self.record_names
-        if _PAGE_NUMBER.fullmatch(node.name):
-            return True
-        pattern = self.addresses.pattern(sighting.url) if sighting.effect == "goto" else ""
-        if variants[pattern] > 1:  # a filter with a link for each value
-            return True
-        mention = bool(pattern and self.addresses.ids(sighting.url) - self.addresses.ids(visit.url))
-        if node.name in self.record_names and not sighting.reveals:
-            return mention or "?" in pattern or not (pattern or sighting.in_chrome or node.submits)
-        ends_in_id = path_of(pattern).rstrip("/").endswith(BLANK) or "?" in pattern
-        return mention and ends_in_id and not (sighting.in_chrome or words.COMMAND.match(node.name))
-
     def _element(
         self, sighting: Sighting, visit: Visit, screen: Screen, scrub: Scrubber
     ) -> Element:
         node, addresses = sighting.node, self.addresses
-        own = self.anywhere if node.key in self.structure or node.control else scrub
-        name = node.name if node.control else own.name(node.name)
-        aliases = [
-            alias
-            for alias in node.aliases
-            if scrub.name(alias) == alias and alias not in self.record_names
-        ]
-        trail = (self.anywhere if node.key in self.structure else scrub).trail(node.trail)
-        if any(opener.record for opener in sighting.chain):
-            within = Scrubber(
-                {cell for o in sighting.chain if o.record for cell in o.record[0].cells}
-                - {c.node.name for c in self.commands}
-            )
-            name, trail = name if node.control else within.name(name), within.trail(trail)
-        signature = column = ""
-        if sighting.record:
-            row, column = sighting.record
-            signature, aliases = row.signature, []
-            name = node.name if sighting in self.commands else ""
-            trail = tuple(
-                part for part in Scrubber(row.cells).trail(trail) if not part.startswith("row")
-            )
-        href = self._without_names(addresses.pattern(node.href)) if node.href else ""
+        name, aliases, trail = self.contents.texts(sighting, scrub)
+        signature, column = (
+            (sighting.record[0].signature, sighting.record[1]) if sighting.record else ("", "")
+        )
+        href = self.contents.address(node.href) if node.href else ""
         behind = self.element_of[sighting.behind] if sighting.behind else None
         effect, to = self._outcome(sighting, visit, screen)
         identity = (node.role, name, trail, node.frame, node.html_name, href, node.form, signature)
@@ -242,7 +164,7 @@ class _Builder:
             role=node.role,
             name=name,
             control=node.control,
-            aliases=tuple(aliases),
+            aliases=aliases,
             trail=trail,
             frame=node.frame,
             tag=node.tag,
@@ -261,7 +183,7 @@ class _Builder:
             submits=node.submits,
             required=node.required,
             derived=sighting.derived,
-            confirm=sighting.confirm and self._question(sighting, scrub),
+            confirm=sighting.confirm and self.contents.question(sighting, scrub),
             ms=round(sighting.ms, -2),
         )
         picked = any(one.record for one in [*sighting.chain, sighting])
@@ -271,14 +193,6 @@ class _Builder:
             element.rank = self._rank(sighting, visit)
             self.samples[element.id] |= dict.fromkeys(sighting.record[0].cells)
         return element
-
-    @staticmethod
-    def _question(sighting: Sighting, scrub: Scrubber) -> str:
-        cells = [
-            c for one in [*sighting.chain, sighting] if one.record for c in one.record[0].cells
-        ]
-        asked = Scrubber(set(cells) - {sighting.node.name}).name(sighting.confirm or "")
-        return scrub.question(asked)
 
     def _rank(self, sighting: Sighting, visit: Visit) -> int:
         """A table with a search or a pager is the whole list. A row's first link is its own."""
@@ -311,10 +225,16 @@ class _Builder:
 
 def _prompt_field(button: Element) -> Element:
     """What a prompt() asks for is a field of the button's form, with the question as its label."""
-    name, shared = button.confirm or "", {"form": button.form, "behind": button.behind}
+    name = button.confirm or ""
     return Element(
-        id=digest(button.id, length=8), role="prompt", name=name, control="text", effect="none"
-    ).model_copy(update=shared)
+        id=digest(button.id, length=8),
+        role="prompt",
+        name=name,
+        control="text",
+        effect="none",
+        form=button.form,
+        behind=button.behind,
+    )
 
 
 def _enter_keys(elements: list[Element]) -> list[Element]:
@@ -331,14 +251,14 @@ def _enter_keys(elements: list[Element]) -> list[Element]:
         if field.control == "text" and field.tag == "input" and not any(buttons):
             searches = words.SEARCHES.search(" ".join([field.name, *field.aliases]))
             key = Element(
-                id=digest("Enter", field.form, field.behind, length=8), role="key", name="Enter"
+                id=digest("Enter", field.form, field.behind, length=8),
+                role="key",
+                name="Enter",
+                form=field.form,
+                behind=field.behind,
+                trail=field.trail,
+                submits=True,
+                effect="none" if searches else "write",
             )
-            key.form, key.behind, key.trail, key.submits = (
-                field.form,
-                field.behind,
-                field.trail,
-                True,
-            )
-            key.effect = "none" if searches else "write"
             keys[key.id] = key
     return list(keys.values())

@@ -129,8 +129,8 @@ class Visit:
             return False
         opener.effect, opener.url = "open", ""
         opener.reveals = frozenset(node.key for node in new)
-        opener.modal = all(node.within("dialog") for node in new) and not opener.node.within(
-            "dialog"
+        opener.modal = all(
+            node.within("dialog") and node.trail[0] not in opener.node.trail for node in new
         )
         opener.hides = [s for s in self.sightings if s.node.key in was and s.node.key not in now]
         self.sightings += [Sighting.of(node, after, opener) for node in new]

@@ -26,6 +26,7 @@ from rpa_agent.model.settings import Settings
 from rpa_agent.model.sitemap import SignIn
 from rpa_agent.model.table import Table
 from rpa_agent.model.text import digest
+from rpa_agent.model.timings import Timings
 from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.cells import Cells, date_order
 from rpa_agent.running.gate import Taken
@@ -145,6 +146,7 @@ class Batch:
                     folder,
                     files,
                 ),
+                timings=Timings.named(self.workspace, bot.task.site),
                 detours=cache(lambda: Detours.load(detours) if detours.exists() else Detours()),
                 dry_run=options.dry_run,
                 guide=guide,
@@ -153,6 +155,7 @@ class Batch:
             with FileLock(folder / "running.lock"):
                 await self._send(fresh)
             await self._await_others(items)
+        self._job.timings.save(Timings.file(self.workspace, bot.task.site))
         for item in items:
             item.outcome = item.outcome or Outcome("failed", f"Not tried. {self.stopped}")
         result = Run.of(bot, self.table, items, out, stopped=self.stopped)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from rpa_agent.model.bot import Detours, Step
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck, Unconfirmed
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.text import fold, quoted, squeeze
+from rpa_agent.model.timings import FAILURE_MS, Timings
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.extract import Extractor
 from rpa_agent.running.form import Form
@@ -42,7 +44,8 @@ class Performer:
     files: Path
     saved: Callable[[Event], None]
     """Stores that a step's write was accepted."""
-    detours: Callable[[], Detours] = Detours
+    timings: Timings
+    detours: Callable[[], Detours]
     guide: Guide | None = None
     """Given while the steps stop short of the goal."""
     at: int = 0
@@ -61,8 +64,13 @@ class Performer:
             if step.write and self.gate.store_mark is None:
                 await self._ready(step)
                 return Outcome("ready", f"Stopped before: {step.describe(self.cells.task)}.")
+            start = time.monotonic()
             try:
                 await self._take(step)
+                self.timings.note(step.element, 1000 * (time.monotonic() - start))
+            except Unreachable:
+                self.timings.note(step.element, FAILURE_MS)
+                raise
             except NotFound:
                 if (detours := detours + 1) > _MOST_DETOURS or not await self._detour():
                     raise

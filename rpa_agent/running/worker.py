@@ -21,6 +21,7 @@ from rpa_agent.model.bot import Bot, Detours
 from rpa_agent.model.errors import RpaError
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
 from rpa_agent.model.secrets import Secrets
+from rpa_agent.model.timings import Timings
 from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.gate import Gate, Taken
@@ -47,6 +48,7 @@ class Job:
     folder: Path
     """The run's private folder."""
     files: Path
+    timings: Timings
     detours: Callable[[], Detours]
     dry_run: bool = False
     guide: Guide | None = None
@@ -166,6 +168,7 @@ class Worker:
             gate,
             job.files / item.print.identity[:12],
             saved=lambda event: job.ledger.note(item.print, [event]),
+            timings=job.timings,
             detours=job.detours,
             guide=job.guide,
         )

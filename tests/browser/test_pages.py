@@ -229,3 +229,15 @@ def test_the_browser_is_replaced_during_a_long_run(site, monkeypatch):
 
     site.do(page, 'Name = "{n}"', *({"n": n} for n in range(5)))
     assert len({request.headers["Cookie"] for request in site.writes}) == 3
+
+
+def test_of_two_paths_of_one_length_the_one_that_failed_in_a_run_is_dropped(site, monkeypatch):
+    monkeypatch.setattr("rpa_agent.running.worker.BACK_OFF_S", ())
+    site["/a"], site["/b"] = "<h1>A</h1><a href=/new>New</a>", "<h1>B</h1><a href=/new>New</a>"
+    site["/"], site["/new"] = "<a href=/a>a</a> <a href=/b>b</a>", form(NAME)
+    site.record()
+    first = site.train('Name = "{n}"').bot.steps[0].target.name
+    assert site.run({"n": "a"})[0].status == "succeeded"
+    site[f"/{first}"] = Reply("", 503)
+    assert site.run({"n": "b"})[0].status == "failed"
+    assert site.train('Name = "{n}"').bot.steps[0].target.name != first

@@ -86,7 +86,7 @@ function survey() {
     const look = [...new Set([el, ...all(el, "[class]")].flatMap((part) => [...part.classList]))].filter(
       (name) => stable(name) && !/odd|even|row\d/.test(name),
     );
-    const cells = (el.textContent ?? "").length < 3000 ? cellsOf(el) : [];
+    const cells = (el.innerText ?? "").length < 1500 ? cellsOf(el) : [];
     rows[refOf(el)] = { box: refOf(list), signature: listSignature(el), table, cells, look: look.sort().join(" ") };
     return true;
   };

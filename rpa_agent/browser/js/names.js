@@ -206,6 +206,9 @@ function namesOf(el, kind) {
   return names.length || !kind.control || !stable(written) ? [...new Set(names)] : [written];
 }
 
+/** A container's name without a count or a record in brackets after it. @param {string} name */
+const lasting = (name) => name.replace(/(?<=\S)\s+\(.*\)$/, "").slice(0, 60);
+
 /** @param {El} el @returns {string} "kind" or "kind:name", or nothing if it is no container */
 function containerOf(el) {
   const tag = el.localName;
@@ -214,7 +217,7 @@ function containerOf(el) {
   const part = (kind, title) => {
     const heading = title ? all(el, title)[0] : null;
     const name = ariaName(el) || (heading ? wordsOf(heading) : "");
-    return name ? `${kind}:${name.slice(0, 60)}` : kind;
+    return name ? `${kind}:${lasting(name)}` : kind;
   };
   if (el.matches(DIALOGS)) return part("dialog", `h1, ${HEADINGS}, .modal-title, .header`);
   if (tag === "nav" || role === "navigation" || role === "menubar") return part("nav");
@@ -231,7 +234,7 @@ function containerOf(el) {
   const first = /** @type {El | null} */ (el.firstElementChild);
   const shared =
     first?.matches("label") &&
-    el.childElementCount === 2 &&
+    childrenOf(el).filter(drawn).length === 2 &&
     !first.querySelector(FIELDS) &&
     all(el, "input[type=text]").length > 1;
   if (first && shared) return `group:${wordsOf(first).replace(/:$/, "").slice(0, 60)}`;
@@ -258,7 +261,7 @@ function headingOver(el, cache) {
       heading && !heading.matches("legend") && drawn(heading)
         ? linesOf(heading, (part) => part.matches(BUTTONS))[0]
         : "";
-    found = text ? `section:${text.replace(/\s*\(.*\d.*\)$/, "").slice(0, 60)}` : (cache.get(node) ?? "");
+    found = text ? `section:${lasting(text)}` : (cache.get(node) ?? "");
     if (text || cache.has(node)) break;
     passed.push(node);
   }

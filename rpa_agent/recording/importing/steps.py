@@ -13,13 +13,13 @@ from rpa_agent.model.sitemap import BLANK, Cues
 from rpa_agent.model.task import Entry as FieldEntry
 from rpa_agent.model.task import Extract, Goal, Task
 from rpa_agent.model.text import slug
+from rpa_agent.recording.contents import Scrubber
 from rpa_agent.recording.importing.entry import Entry, web_address
 from rpa_agent.recording.importing.goal import extract_of, goal_text, goal_url
 from rpa_agent.recording.importing.presses import writes_of
 from rpa_agent.recording.importing.private import is_secret, looks_random, names_secret, tokens_in
 from rpa_agent.recording.importing.script import Event, Script
 from rpa_agent.recording.importing.values import Values, column_name, unused
-from rpa_agent.recording.scrub import Scrubber
 
 _QUOTES_TEXT = re.compile(r"""^\["|^(aria|text)/|inkText=|contains\(|(href|value|title)\W?=""")
 

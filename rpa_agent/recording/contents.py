@@ -1,0 +1,139 @@
+"""Telling records' contents from a site's structure, and keeping them out of the map."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from rpa_agent.model import words
+from rpa_agent.model.address import origin, path_of
+from rpa_agent.model.sitemap import BLANK
+from rpa_agent.recording.atlas import Atlas
+from rpa_agent.recording.visits import Sighting, Visit
+
+_PAGE_NUMBER = re.compile(r"[\d\s.…]+")
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
+_QUOTED = re.compile(r"(?<=[“\"‘'«])[^”\"’'»]+(?=[”\"’'»])")
+
+
+class Scrubber:
+    def __init__(self, texts: Iterable[str]) -> None:
+        known = sorted({text for text in texts if len(text) > 1}, key=len, reverse=True)
+        self._known = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, known)) or '(?!)'})(?!\w)")
+
+    def name(self, text: str) -> str:
+        """Long numbers are ids, dates or counts, and would not be the same next time."""
+        text = re.sub(
+            r"#\d+|\d[\d.,:/-]+\d", BLANK, _EMAIL.sub(BLANK, self._known.sub(BLANK, text))
+        )
+        return re.sub(r"\{\}(\W*\{\})+", BLANK, text)
+
+    def question(self, text: str) -> str:
+        return re.sub(r"\d+", BLANK, _QUOTED.sub(BLANK, self.name(text)))
+
+    def trail(self, trail: Iterable[str]) -> tuple[str, ...]:
+        def part(text: str) -> str:
+            kind, _, name = text.partition(":")
+            return text if self.name(name) == name else "" if kind in ("section", "row") else kind
+
+        return tuple(filter(None, map(part, trail)))
+
+
+_PLAIN = Scrubber(())
+
+
+class Contents:
+    def __init__(self, atlas: Atlas) -> None:
+        self.addresses = atlas.addresses
+        self.commands: set[Sighting] = set()
+        """The elements of rows whose names are the list's, such as "Edit"."""
+        self.record_names: set[str] = set()
+        self.structure: set[object] = set()
+        """What screens that show no record have. On a record's screen, it is not its contents."""
+        for visit in atlas.visits:
+            self._sort_names(visit)
+        self._command_names = {sighting.node.name for sighting in self.commands}
+
+    def _sort_names(self, visit: Visit) -> None:
+        in_rows = [(s, s.record[0]) for s in visit.sightings if s.record and not s.node.control]
+        counts = Counter(
+            (row.box, name) for row, name in {(row, s.node.name) for s, row in in_rows}
+        )
+        sizes = Counter(row.box for row in {row for _, row in in_rows})
+        for sighting, row in in_rows:
+            name = sighting.node.name
+            verb = any(
+                p.match(name) for p in (words.COMMAND, words.DESTRUCTIVE, words.CHANGES_STATE)
+            )
+            repeated = counts[row.box, name] == sizes[row.box] > 1 and not sighting.node.href
+            if (
+                (verb and (len(name.split()) == 1 or counts[row.box, name] > 1))
+                or repeated
+                or name.endswith(" icon")
+            ):
+                self.commands.add(sighting)
+            elif name:
+                self.record_names |= {name, *(row.cells[1:2] if sighting.node.tag == "tr" else ())}
+        if not self.addresses.ids(visit.url):
+            self.structure |= {s.node.key for s in visit.sightings if not s.record}
+
+    def address(self, url: str) -> str:
+        pattern = self.addresses.pattern(url)
+        return re.sub(
+            r"(?<==)[^&]+", lambda m: BLANK if m[0] in self.record_names else m[0], pattern
+        )
+
+    def scrubber(self, visit: Visit) -> Scrubber:
+        """For what is known of the record that the page shows, if it shows one."""
+        ids, route, survey = self.addresses.ids(visit.url), visit.route, visit.survey
+        if not (ids or route.texts):
+            return _PLAIN
+        row = route.link.row_texts if route.link and route.link.record else ()
+        title = self.record_names & {survey.heading}
+        return Scrubber({*route.texts, *row, *title, *survey.values, *ids} - self._command_names)
+
+    def _row_scrubber(self, sighting: Sighting) -> Scrubber:
+        rows = [one.record[0] for one in [*sighting.chain, sighting] if one.record]
+        texts = {cell for row in rows for cell in row.cells} - self._command_names
+        return Scrubber(texts) if texts else _PLAIN
+
+    def texts(
+        self, sighting: Sighting, scrub: Scrubber
+    ) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+        """Its name, aliases and trail, as the map may keep them."""
+        node, in_row = sighting.node, self._row_scrubber(sighting)
+        own = _PLAIN if node.key in self.structure else scrub
+        trail = in_row.trail(own.trail(node.trail))
+        if sighting.record:
+            name = node.name if sighting in self.commands else ""
+            return name, (), tuple(part for part in trail if not part.startswith("row"))
+        aliases = tuple(
+            a for a in node.aliases if scrub.name(a) == a and a not in self.record_names
+        )
+        return node.name if node.control else in_row.name(own.name(node.name)), aliases, trail
+
+    def question(self, sighting: Sighting, scrub: Scrubber) -> str:
+        return scrub.question(self._row_scrubber(sighting).name(sighting.confirm or ""))
+
+    def leaves_out(self, sighting: Sighting, visit: Visit, variants: Counter[str]) -> bool:
+        """Whether the element is there because of some record, or is of no use to a path."""
+        node = sighting.node
+        if node.language or words.SIGN_OUT.search(node.name):
+            return True
+        if node.href and origin(node.href) != origin(visit.url):
+            return True
+        if sighting.record:
+            return bool(node.control)
+        if node.control:
+            return node.control == "checkbox" and node.name in self.record_names
+        if _PAGE_NUMBER.fullmatch(node.name):
+            return True
+        pattern = self.addresses.pattern(sighting.url) if sighting.effect == "goto" else ""
+        if variants[pattern] > 1:  # a filter with a link for each value
+            return True
+        mention = bool(pattern and self.addresses.ids(sighting.url) - self.addresses.ids(visit.url))
+        if node.name in self.record_names and not sighting.reveals:
+            return mention or "?" in pattern or not (pattern or sighting.in_chrome or node.submits)
+        ends_in_id = path_of(pattern).rstrip("/").endswith(BLANK) or "?" in pattern
+        return mention and ends_in_id and not (sighting.in_chrome or words.COMMAND.match(node.name))
