@@ -29,6 +29,9 @@ class Reply:
     headers: dict = field(default_factory=dict)
 
 
+HANG_UP = Reply()
+
+
 def redirect(to, **headers):
     return Reply(status=303, headers={"Location": to, **headers})
 
@@ -64,6 +67,9 @@ class Site:
         site = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
             def log_message(self, *args):
                 pass
 
@@ -75,7 +81,9 @@ class Site:
                     self.command, url.path, dict(parse_qsl(url.query)), sent, self.headers
                 )
                 site.requests.append(request)
-                reply = site.reply(request)
+                if (reply := site.reply(request)) is HANG_UP:
+                    self.close_connection = True
+                    return
                 data = (
                     reply.body
                     if isinstance(reply.body, bytes)

@@ -37,9 +37,19 @@ _ACCEPTS = re.compile(r"accept|agree|allow|understand", re.I)
 
 class Session:
     def __init__(
-        self, launcher: Launcher, url: str, allow_read: Sequence[str] = (), state: Any = None
+        self,
+        launcher: Launcher,
+        url: str,
+        allow_read: Sequence[str] = (),
+        state: Any = None,
+        *,
+        writes: bool = False,
     ) -> None:
         """`state` is what `state()` gave earlier: cookies and storage."""
+        # Chromium sends a request again, below the guard, if a connection that it has used before
+        # closes with no answer. A session that writes therefore uses each connection once.
+        reuses = launcher.settings.keep_alive or not writes
+        self._headers = None if reuses else {"Connection": "close"}
         self.url = url
         self.settings = launcher.settings
         self.answer: Callable[[str], str | None] = lambda question: None
@@ -71,6 +81,7 @@ class Session:
             viewport=None if self._launcher.headed else {"width": 1440, "height": 1000},
             no_viewport=self._launcher.headed,
             storage_state=state or None,  # type: ignore[arg-type]
+            extra_http_headers=self._headers,
             service_workers="block",
             reduced_motion="reduce",
         )

@@ -18,6 +18,8 @@ class Settings(Data):
     proxy_bypass: str | None = None
     ca_file: Path | None = None
     """PEM certificates to trust besides the system's."""
+    keep_alive: bool = False
+    """Reuse connections in runs too, as NTLM needs, although the browser may then resend a write."""
     timeout: PositiveFloat = 30
     """Seconds to wait for the site's answer."""
     patience: PositiveFloat = 4

@@ -74,7 +74,10 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         styled = node.within("aside") or all(
             _MENU.search(row.signature) for row, _ in sighting.places
         )
-        in_menu = styled and len(parts) == 1
+        bare = node.name.isalpha() and all(
+            len(row.cells) < 2 or row.cells[0] == node.name for row, _ in sighting.places
+        )
+        in_menu = (styled or bare) and len(parts) == 1
         command = words.COMMAND.match(node.name) or words.DESTRUCTIVE.fullmatch(node.name)
         plain_word = node.name.istitle() and node.name.isalpha()
         if (
@@ -85,7 +88,7 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
             addresses.learn(sighting.url, range(len(segments) - len(parts), len(segments)))
         elif re.fullmatch(r"[^\W\d]+\d+", segments[-1]) and (
             any(row.table for row, _ in sighting.places)
-            or (stems[re.sub(r"\d+", "", sighting.url)] > 1 and not in_menu)
+            or (stems[re.sub(r"\d+", "", sighting.url)] > 1 and not styled)
         ):
             addresses.learn_numbered(sighting.url, len(segments) - 1)
 

@@ -93,7 +93,11 @@ class Worker:
             await self._close()
         if self._session is None:
             session = Session(
-                self._browsers, self._url, self._job.bot.allow_read, self._kept.load()
+                self._browsers,
+                self._url,
+                self._job.bot.allow_read,
+                self._kept.load(),
+                writes=self._job.bot.writes,
             )
             self._session = await session.__aenter__()
         session, signed_in = self._session, False

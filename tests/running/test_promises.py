@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import rpa_agent
-from tests.pages import SAVED, Reply, form, redirect
+from tests.pages import HANG_UP, SAVED, Reply, form, redirect
 
 NAME = "<label>Name <input name=name></label>"
 FIELDS = 'Name = "{n}"'
@@ -52,6 +52,20 @@ def test_a_submit_that_times_out_is_never_sent_again(ready, monkeypatch):
     assert statuses(ready.run({"n": "a"}) + ready.run({"n": "a"})) == ["needs_review"] * 2
     done.set()
     assert ready.saved == [{"name": "a"}]
+
+
+def test_the_browser_does_not_resend_a_write_whose_connection_broke(ready):
+    ready["/"] = form(NAME) + "<img src=/a><img src=/b><img src=/c>"
+    ready["POST /save"] = HANG_UP
+    assert statuses(ready.run({"n": "a"})) == ["needs_review"]
+    assert ready.saved == [{"name": "a"}]
+
+
+def test_a_write_to_the_apps_api_on_another_origin(site):
+    site["POST /save"] = Reply(SAVED, headers={"Access-Control-Allow-Origin": "*"})
+    page = f"""{NAME}<button onclick="fetch('{site.other_origin}/save', {{method: 'POST'}})
+        .then((answer) => answer.text()).then((text) => document.body.innerHTML = text)">Save</button>"""
+    assert site.do(page, FIELDS, {"n": "a"}) == ["succeeded"]
 
 
 def test_a_run_killed_after_its_write_does_not_send_it_again(ready, rpa):
