@@ -53,17 +53,21 @@ def crawl(workspace, name, app, server, site):
     return same
 
 
+def write_rows(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
 def ordered(value):
     return sorted(value) if isinstance(value, list) else value
 
 
 def run_case(workspace, name, case, server, count):
     bot, rows = f"{name}-{case.task}", [case.row(n) for n in range(1, count + 1)]
-    data = workspace / f"{bot}.csv"
-    with data.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows(rows)
+    data = write_rows(workspace / f"{bot}.csv", rows)
     expected = [case.expected(row) for row in rows]
     keys = {one[case.key] for one in expected}
     before = server.dump(case.table)
@@ -92,6 +96,15 @@ def run_case(workspace, name, case, server, count):
     return all(right) and statuses == ["succeeded"] * count and others[0] == others[1]
 
 
+def multiply(workspace, name, app, count):
+    """Add records through the bots, to at least ten times the number that the app started with."""
+    adding = [case for case in app.cases if case.task.startswith(("add", "file", "create"))]
+    for case in adding:
+        rows = [case.row(n) for n in range(count + 1, count + 1 + 40 // len(adding))]
+        bot = f"{name}-{case.task}"
+        rpa(workspace, "run", bot, "--data", write_rows(workspace / f"{bot}-more.csv", rows))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("apps", nargs="*", default=list(APPS))
@@ -110,6 +123,7 @@ def main():
                 passed.append(crawl(workspace, name, app, server, name))
                 passed += [run_case(workspace, name, case, server, args.rows) for case in app.cases]
                 if args.recrawl:
+                    multiply(workspace, name, app, args.rows)
                     (again := workspace / "again").mkdir(exist_ok=True)
                     passed.append(crawl(again, name, app, server, name))
     sys.exit(not all(passed))

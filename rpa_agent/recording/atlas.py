@@ -88,4 +88,9 @@ class Atlas:
         if words[0] == words[1]:
             return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
         same_heading = one.survey.heading == other.survey.heading
+        if not any(visit.takes_input for visit in (one, other)):
+            # A list or a document in another view differs in its controls, and in little else.
+            ours, theirs = one.shape(fields=False), other.shape(fields=False)
+            titles = {(visit.survey.title, *visit.survey.columns) for visit in (one, other)}
+            same_heading = same_heading and len(titles) == 1
         return same_heading and len(ours & theirs) > 0.7 * len(ours | theirs)

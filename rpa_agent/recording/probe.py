@@ -43,7 +43,11 @@ class Prober:
 
     async def _explore(self, visit: Visit, opener: Sighting | None) -> None:
         level = [sighting for sighting in visit.sightings if sighting.behind is opener]
-        items = [s for s in level if s.places and s.node.role == "button" and not s.node.form]
+        items = [
+            s
+            for s in level
+            if s.places and s.node.role == "button" and (s.node.within("menu") or not s.node.form)
+        ]
         is_menu = opener is not None and not opener.modal
         tried: list[Sighting] = []
         # Forms come last, since filling one leaves the page changed.
@@ -89,7 +93,7 @@ class Prober:
             sighting.effect = "none"
         elif node.submits and not node.posts and stays and caution.searches(node):
             sighting.effect, sighting.lands = "goto", visit
-        elif caution.downloads(node) and not node.submits:
+        elif caution.downloads(node) and not node.posts:
             sighting.effect = "download"
         away = node.href and origin(node.href) != origin(visit.url)
         if sighting.effect in ("none", "close", "download") or sighting.lands or away:

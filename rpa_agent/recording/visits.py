@@ -96,6 +96,13 @@ class Visit:
     def url(self) -> str:
         return self.survey.url
 
+    @property
+    def takes_input(self) -> bool:
+        """Whether it shows a form that saves something typed."""
+        shown = [s for s in self.sightings if not (s.behind or s.record)]
+        saving = {s.node.form for s in shown if s.effect == "write" and s.node.role == "button"}
+        return any(s.node.control == "text" and s.node.form in saving for s in shown)
+
     def shape(self, *, fields: bool) -> set[tuple[str, str]]:
         """Its stable structure: the fields, or the actions, that are not a record's."""
         return {

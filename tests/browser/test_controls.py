@@ -267,3 +267,14 @@ def test_a_form_with_no_button_is_sent_with_enter(site):
         "<form method=post action=/save><input name=todo placeholder=Todo></form>", 'Todo = "x"'
     )
     assert site.saved == [{"todo": "x"}]
+
+
+def test_a_dropdown_that_stands_for_a_hidden_select(site):
+    page = form("""<div><label>Type</label><div class="ui dropdown" id=box style="cursor:pointer">
+        <select name=type id=real hidden><option>Go<option>Helm</select><i class="dropdown icon"></i>
+        <div id=text>Go</div><div class=menu id=menu hidden style="position:absolute;background:white">
+        <div class=item data-value=Go>Go</div><div class=item data-value=Helm>Helm</div></div></div></div>
+        <script>box.onclick = ({target}) => { menu.hidden = !menu.hidden;
+          if (target.dataset.value) real.value = text.textContent = target.dataset.value }</script>""")
+    site.do(page, 'Type = "Helm"')
+    assert site.saved == [{"type": "Helm"}]

@@ -48,9 +48,13 @@ function isDropdown(el) {
   if (!SELECT_CLASS.test(classes(el)) || el.querySelector(`textarea, ${DIALOGS}`)) return false;
   const inside = all(el, NATIVE_FIELDS).filter((field) => drawn(field) && !shut(field));
   if (inside.length > 1 || inside.some((field) => field.localName !== "input")) return false;
+  const wrapsAnother = childrenOf(el).some(
+    (child) => child.querySelector("select, input[type=hidden]") && isDropdown(child),
+  );
   if (
+    wrapsAnother ||
     all(el, "label").some(drawn) ||
-    childrenOf(el).some((child) => /dropdown/.test(classes(el) + classes(child)) && backing(child) && isDropdown(child))
+    !(inside.length || el.textContent?.trim() || el.childElementCount)
   )
     return false;
   if (backing(el)) return true;
