@@ -90,7 +90,8 @@ def run_case(workspace, name, case, server, count):
     )
     match = f"{sum(right)}/{count}" + ("" if others[0] == others[1] else ", OTHERS CHANGED")
     print(
-        f"| {name} | {case.task} | {statuses.count('succeeded')}/{count} succeeded | {match} | {wrong} | {seconds:.0f} |",
+        f"| {name} | {case.task} | {statuses.count('succeeded')}/{count} succeeded "
+        f"| {match} | {wrong} | {seconds:.0f} |",
         flush=True,
     )
     return all(right) and statuses == ["succeeded"] * count and others[0] == others[1]

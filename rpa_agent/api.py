@@ -178,11 +178,8 @@ def run(
     space = Workspace(Path(workspace))
     loaded = Bot.named(space, bot)
     columns = loaded.task.columns
-    if data is None and columns:
-        if not (data := space.recorded_row(bot)).exists():
-            raise InputError(
-                f'Bot "{bot}" needs --data: a file with the columns {quoted(columns)}.'
-            )
+    if data is None and columns and not (data := space.recorded_row(bot)).exists():
+        raise InputError(f'Bot "{bot}" needs --data: a file with the columns {quoted(columns)}.')
     options = Options(
         out=None if out is None else Path(out),
         url=url,

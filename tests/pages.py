@@ -2,9 +2,11 @@
 
 import json
 import threading
+from base64 import b64encode
 from dataclasses import dataclass, field
 from email.parser import BytesParser
 from email.policy import HTTP
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -64,6 +66,7 @@ class Site:
 
     def __init__(self, folder):
         self.folder, self.pages, self.requests = folder, {"POST /save": SAVED}, []
+        self.messages = []
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -73,7 +76,26 @@ class Site:
             def log_message(self, *args):
                 pass
 
+            def talk(self):
+                """A WebSocket that takes short messages and says "ok" to each."""
+                key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+                self.send_response(101)
+                self.send_header("Upgrade", "websocket")
+                self.send_header("Connection", "Upgrade")
+                self.send_header(
+                    "Sec-WebSocket-Accept", b64encode(sha1(key.encode()).digest()).decode()
+                )
+                self.end_headers()
+                self.close_connection = True
+                while (head := self.rfile.read(6))[:1] == b"\x81":
+                    masked = self.rfile.read(head[1] & 127)
+                    site.messages.append(bytes(b ^ head[2 + n % 4] for n, b in enumerate(masked)))
+                    self.wfile.write(b"\x81\x02ok")
+
             def answer(self):
+                if self.headers.get("Upgrade") == "websocket":
+                    self.talk()
+                    return
                 url = urlsplit(self.path)
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 sent = _parse(self.headers.get("Content-Type", ""), body)

@@ -73,7 +73,10 @@ class TestOnOneRecording:
         screens = json.loads(text)["screens"]
         assert len(screens) >= 9
         assert len({element["id"] for screen in screens for element in screen["elements"]}) > 100
-        contents = "SELECT title x FROM requests UNION SELECT name FROM contacts UNION SELECT name FROM templates"
+        contents = (
+            "SELECT title x FROM requests UNION SELECT name FROM contacts"
+            " UNION SELECT name FROM templates"
+        )
         assert [row["x"] for row in esign.query(contents) if row["x"] in text] == []
 
     @pytest.mark.parametrize("name", ["publish", "sign", "download"])

@@ -114,7 +114,7 @@ class Launcher:
             if re.search("x ?server|DISPLAY", error.message, re.IGNORECASE):
                 cause = "there is no display to show it on"
             elif "sandboxing failed" in error.message or "No usable sandbox" in error.message:
-                cause = "its sandbox cannot run here. Install your system's Chromium or Chrome and set RPA_BROWSER to it"
+                cause = "its sandbox cannot run here. Set RPA_BROWSER to the system's Chromium or Chrome"
             raise InputError(f"The browser did not start: {cause}.") from None
 
 

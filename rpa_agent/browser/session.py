@@ -62,7 +62,7 @@ class Session:
         self.dismissed: list[str] = []
         self._launcher, self._allow_read, self._state = launcher, allow_read, state
         self._tabs: list[Tab] = []
-        self._windows_seen = 0
+        self._windows_seen = self._windows_before = 0
 
     async def __aenter__(self) -> Self:
         self._browser = await self._launcher.launch()
@@ -117,7 +117,13 @@ class Session:
         page.on("download", lambda download: self.downloads.append(download))
         with suppress(Error):  # a window that only starts a download closes at once
             await tab.start()
+            if self._tabs and self._windows_opened == self._windows_before:
+                await page.close()  # a late one, from before the last fresh start
         self._tabs.append(tab)
+
+    @property
+    def _windows_opened(self) -> int:
+        return sum(tab.windows_opened for tab in self._tabs)
 
     def leave_dialogs_to_person(self, asked: Callable[[str], None] = lambda question: None) -> None:
         self.context.remove_listener("dialog", self._dialog)
@@ -150,7 +156,7 @@ class Session:
             except BrowserGone:
                 if tab is self.tab:
                     raise
-            opened = sum(each.windows_opened for each in self._tabs)
+            opened = self._windows_opened
             if opened > self._windows_seen:
                 downloads = len(self.downloads)
                 async for _ in tab.looks():
@@ -166,7 +172,7 @@ class Session:
             with suppress(Error):
                 await tab.page.close()
         del self._tabs[1:]
-        self._windows_seen = self.tab.windows_opened
+        self._windows_seen = self._windows_before = self._windows_opened
         for notes in (self.alerts, self.unanswered, self.downloads):
             notes.clear()
         await self.tab.goto(url, timers=timers)

@@ -83,9 +83,7 @@ def record(
         shown = api.demonstrate(
             url, name=name, task=demonstrate, user=user, by_hand=by_hand, workspace=workspace
         )
-        say(
-            f"Wrote {shown.path} from {counted(shown.clicks, 'click')} and {counted(len(shown.task.fields), 'field')}."
-        )
+        say(f"Wrote {shown.path}, with {counted(len(shown.task.fields), 'field')}.")
         if shown.rows:
             say(f"Put your rows under the header in {shown.rows}.")
         say(
@@ -141,9 +139,10 @@ def _some(texts: list[str]) -> str:
 def show_recording(recording: Recording) -> None:
     site = recording.site
     elements = [element for screen in site.screens for element in screen.elements]
+    writes = sum(element.effect == "write" for element in elements)
     say(
         f'Recorded "{site.name}" in {recording.seconds:.0f} s: {counted(len(site.screens), "screen")}, '
-        f"{counted(len(elements), 'element')}, {counted(sum(e.effect == 'write' for e in elements), 'write')}."
+        f"{counted(len(elements), 'element')}, {counted(writes, 'write')}."
     )
     for reason, addresses in recording.skipped.items():
         say(f"  Skipped what {reason}: {_some(addresses)}")

@@ -123,8 +123,9 @@ def run(
 def show_run(result: Run, *, aside: bool = False) -> None:
     tally = ", ".join(f"{count:,} {status}" for status, count in result.counts.items())
     earlier = sum(row.earlier for row in result.rows)
+    before = f" ({earlier:,} from earlier runs)" if earlier else ""
     say(
-        f"{counted(len(result.rows), 'row')}: {tally or 'nothing to do'}{f' ({earlier:,} from earlier runs)' if earlier else ''}.",
+        f"{counted(len(result.rows), 'row')}: {tally or 'nothing to do'}{before}.",
         aside=aside,
     )
     if result.stopped:

@@ -268,7 +268,10 @@ class _Interpreter:
         left = self._left(state)
         spots = self.labels.fields(left[0]) if left else self.demands.press
         if not spots:
-            return "nothing says where the task ends. Name its last button as press in [goal], or its last link in via."
+            return (
+                "nothing says where the task ends. Name its last button as press in [goal], "
+                "or its last link in via."
+            )
         where = ", ".join(map(self.labels.place, sorted(spots)[:3]))
         if all(self.graph.spots[s].screen.record for s in spots) and not any(w.picks for w in via):
             return (

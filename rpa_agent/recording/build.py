@@ -94,15 +94,13 @@ class _Builder:
         ):
             names = names[1:]
         # A record's title is only kept if the record's part of it was recognised.
-        if not screen.record or any(BLANK in name for name in names):
-            if clean := [
-                name
-                for name in names
-                if BLANK not in name
-                and re.search(r"\w\w", name)
-                and not (screen.record and re.search(r"\d", name))
-            ]:
-                return clean[0][:60]
+        trusted = not screen.record or any(BLANK in name for name in names)
+        numbered = r"\{\}|\d" if screen.record else r"\{\}"
+        clean = [
+            name for name in names if re.search(r"\w\w", name) and not re.search(numbered, name)
+        ]
+        if trusted and clean:
+            return clean[0][:60]
         spelled = re.findall(r"[^\W\d_]+", path_of(screen.address))
         return (
             " ".join(

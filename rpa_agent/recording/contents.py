@@ -126,7 +126,11 @@ class Contents:
         if sighting.record:
             return bool(node.control)
         if node.control:
-            return node.control == "checkbox" and node.name in self.record_names
+            per_row = (
+                any(row.table for row, _ in sighting.places)
+                and sum(s.node.html_name == node.html_name for s in visit.sightings) > 2
+            )
+            return node.control == "checkbox" and (per_row or node.name in self.record_names)
         if _PAGE_NUMBER.fullmatch(node.name):
             return True
         pattern = self.addresses.pattern(sighting.url) if sighting.effect == "goto" else ""

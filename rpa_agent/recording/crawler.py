@@ -15,6 +15,7 @@ from rpa_agent.browser.survey import Survey
 from rpa_agent.browser.tab import BrowserGone
 from rpa_agent.model.address import local, origin
 from rpa_agent.model.outcome import Stuck
+from rpa_agent.model.sitemap import Effect
 from rpa_agent.recording import caution
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.lists import (
@@ -28,6 +29,7 @@ from rpa_agent.recording.pilot import Pilot
 from rpa_agent.recording.probe import Prober
 from rpa_agent.recording.visits import Route, Sighting, Visit
 
+_EFFECT_OF_SKIPPED: dict[str, Effect] = {caution.MAY_CHANGE: "write", caution.IS_FILE: "download"}
 SAMPLES_PER_LIST = 6
 """How many differently styled rows of one kind are opened."""
 
@@ -150,12 +152,7 @@ class Crawler:
         looks = self._looks.get(self._addresses.pattern(url), set())
         look = link.record[0].look if link and link.record else ""
         is_record = link is not None and link.record and self._addresses.ids(url)
-        if looks and (
-            look in looks
-            or not is_record
-            or len(looks) >= SAMPLES_PER_LIST
-            or (url, look) in self._claimed
-        ):
+        if looks and (look in looks or not is_record or len(looks) >= SAMPLES_PER_LIST):
             return False
         if job.source and self.atlas.is_another_filter(url, job.source):
             return False
@@ -256,13 +253,13 @@ class Crawler:
                 self._skip(caution.OTHER_ORIGIN, node.href)
             if sighting.effect != "goto" or not node.href:
                 continue
-            # A record's own name may be any word, "Delete" included.
-            name = "" if sighting.record and len(node.name.split()) > 2 else node.name
+            # A record's own title may hold any word. A command starts with its verb, or repeats.
+            own_title = sighting.record and sum(s.node.name == node.name for s in sightings) == 1
+            name = node.name.partition(" ")[0] if own_title else node.name
             reason = caution.reason_to_skip(name, sighting.url, self._scope.allow_read)
             reason = caution.MAY_CHANGE if node.language and not sighting.record else reason
             if reason is not None:
-                effects = {caution.MAY_CHANGE: "write", caution.IS_FILE: "download"}
-                sighting.effect = effects.get(reason, "none")  # type: ignore[assignment]
+                sighting.effect = _EFFECT_OF_SKIPPED.get(reason, "none")
                 self._skip(reason, sighting.url)
             elif self._scope.excludes(sighting.url):
                 self._skip("is out of scope", sighting.url)

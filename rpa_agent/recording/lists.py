@@ -15,6 +15,7 @@ from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.visits import Sighting, Visit
 
 _AGREEING_SHARE = 0.6
+_ADDS = re.compile(r"(add|new|create)\b", re.IGNORECASE)
 _MENU = re.compile(r"menu|nav|tabs|breadcrumb|pagina", re.IGNORECASE)
 
 
@@ -113,7 +114,13 @@ def learn_from_siblings(source: Visit, one: Visit, other: Visit, addresses: Addr
         shape(one, links[0]) == shape(other, links[1])
         and one.survey.columns == other.survey.columns
     )
-    has_its_own = shape(one, links[0]) - source.shape(fields=True) - source.shape(fields=False)
+    own = shape(one, links[0]) - source.shape(fields=True) - source.shape(fields=False)
+    # Any two sections of a site may have a "New" and a search in common.
+    has_its_own = [
+        name
+        for _, name in own
+        if not (_ADDS.match(name) or words.SEARCHES.search(name) or name == "q")
+    ]
     if (
         len(ours) != len(theirs)
         or not places

@@ -166,7 +166,7 @@ class Prober:
                 await self._follow_write(visit, sighting, after)
         elif len(session.downloads) > downloads:
             sighting.effect = "download"
-        elif session.tab is not tab and sighting.node.within("form"):
+        elif session.tab is not tab and sighting.node.within("form") and not sighting.record:
             sighting.effect = "none"  # a field's picker, which is its driver's business
         elif moved:
             await self._follow_click(visit, sighting, after, loaded=loaded)

@@ -130,7 +130,8 @@ async def _crawl(
             await first.open(entry)
             if origin(first.tab.url) != origin(entry):
                 raise Stuck(
-                    f"it redirects to {origin(first.tab.url)}. Record that address, or sign in with --by-hand."
+                    f"it redirects to {origin(first.tab.url)}. "
+                    "Record that address, or sign in with --by-hand."
                 )
         crawler.start_at(first.url)
         if start != entry:

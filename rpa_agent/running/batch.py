@@ -248,7 +248,10 @@ class Batch:
                 self._confirmed = True
                 ledger.add_fact("confirmed", self._goal)
             elif outcome.status == "needs_review" and not self._confirmed:
-                self.stopped = f"Line {item.row.line} needs review, and this bot has never succeeded here. Check its goal."
+                self.stopped = (
+                    f"Line {item.row.line} needs review, and this bot has never succeeded here. "
+                    "Check its goal."
+                )
             elif self._bad_in_a_row >= MOST_IN_A_ROW:
                 self.stopped = f"{MOST_IN_A_ROW} rows in a row failed or need review."
 

@@ -1,7 +1,7 @@
 // The one description of an element that the crawler, the recorder and the runner share.
 
 const SCRIPTED =
-  "[onclick], [data-toggle], [data-bs-toggle], [data-modal], [data-method], [data-turbo-method], [data-confirm], [data-url], [hx-post], [hx-delete], [hx-put], [aria-haspopup], [role=tab]";
+  "[onclick], [data-toggle], [data-bs-toggle], [data-modal], [data-method], [data-turbo-method], [data-confirm], [data-url], [hx-post], [hx-delete], [hx-put], [aria-haspopup], [role=tab], form a[target]";
 
 /** @param {El} el */
 function formKey(el) {
