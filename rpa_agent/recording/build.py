@@ -44,10 +44,8 @@ class _Builder:
         self.screen_of: dict[Visit, str] = {}
         for group in self.groups:
             address = self.contents.address(group[0].url)
-            if paths[path_of(address)] == 1:
-                address = path_of(address)
-            else:
-                address = self._common_query(address, group)
+            alone = paths[path_of(address)] == 1
+            address = path_of(address) if alone else self._common_query(address, group)
             taken = sum(screen.address == address for screen in screens)
             screen = Screen(
                 id=digest(address, taken),

@@ -227,7 +227,7 @@ class Batch:
             item = self._queue.popleft()
             try:
                 entry = ledger.entries(item.print.identity).get(item.print.identity)
-                if entry is not None and entry.marks != item.marks and self.bot.writes:
+                if entry is not None and entry.marks != item.marks:
                     raise Taken
                 outcome = await worker.run(item, self._cells(item))
             except Taken:

@@ -32,6 +32,9 @@ class Cells:
         columns = template.columns(text)
         if columns and not any(self.values[name] for name in columns):
             return ""
+        return self.fill(text)
+
+    def fill(self, text: str) -> str:
         return template.render(text, self.values, self.secrets.get)
 
     def address(self, text: str) -> str:
@@ -59,6 +62,9 @@ class Cells:
 
     def check(self, bot: Bot) -> None:
         """Refuse a value that no page could take, before the first of several forms is saved."""
+        for part in filter(None, (self.task.goal.text, self.task.goal.url)):
+            if not self.fill(part).strip():
+                raise Refused(f"{part} is the sign of success, and it is blank.")
         for step in bot.steps:
             if step.action == "pick" and not self.render(step.value or ""):
                 raise Refused(f"{step.value} names the record, and it is blank.")

@@ -128,7 +128,8 @@ def sort_rows(
     for n, item in enumerate(items):
         if own := entries.get(item.print.identity):
             item.marks = own.marks
-        if item.row.line in again or not bot.writes:
+        # A bot with no write step always runs, unless the row turned out to send one.
+        if item.row.line in again or not (bot.writes or item.marks):
             continue
         found = [
             (entries[p.identity], p)

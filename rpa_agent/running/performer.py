@@ -6,7 +6,8 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from rpa_agent.browser.locate import NotFound, find_all, locate
@@ -16,14 +17,15 @@ from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import PageChanged, Unreachable
 from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
 from rpa_agent.model.bot import Detours, Step
-from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck, Unconfirmed
+from rpa_agent.model.outcome import Outcome, RowError, Stuck
 from rpa_agent.model.sitemap import BLANK
-from rpa_agent.model.text import fold, quoted, squeeze
+from rpa_agent.model.text import fold, squeeze
 from rpa_agent.model.timings import FAILURE_MS, Timings
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.extract import Extractor
 from rpa_agent.running.form import Form
 from rpa_agent.running.gate import Gate
+from rpa_agent.running.judge import Judge, check_questions, read_page
 from rpa_agent.running.ledger import Event
 from rpa_agent.running.verdict import Page, Press, shows_url
 
@@ -49,12 +51,9 @@ class Performer:
     guide: Guide | None = None
     """Given while the steps stop short of the goal."""
     at: int = 0
-    refused_write: bool = False
-    """The row's only write came back with errors, so nothing was saved."""
     _typed: list[str] = field(default_factory=list)
     _record: tuple[str, str] | None = None
     _reply: str = ""
-    _writes_before: int = 0
 
     async def perform(self) -> Outcome:
         """Take the steps from the entry screen. Raises RowError where it has to stop."""
@@ -82,16 +81,6 @@ class Performer:
         if not (self.steps and self.steps[-1].write):
             await self._await_goal()
         return await self._succeed()
-
-    async def page(self, *, fresh: bool = False) -> Page:
-        tab = self.session.tab
-        reports = [report for *_, report in await tab.each_frame("report", fresh)]
-        parts = {
-            key: [x for r in reports for x in r[key]]
-            for key in ("lines", "errors", "refusals", "fields", "values")
-        }
-        parts["lines"] += self.session.alerts
-        return Page(tab.url, **parts, status=reports[0]["status"])
 
     async def _take(self, step: Step) -> None:
         session, task = self.session, self.cells.task
@@ -171,18 +160,13 @@ class Performer:
         try:
             await self.session.click(node.ref, hover=step.action == "hover")
         except PageChanged:  # it was drawn anew between finding it and aiming at it
-            if self.gate.pressing and self.gate.marked and self.gate.writes[self._writes_before :]:
-                return
             again = await self._ready(step)
             assert again is not None
             await self.session.click(again.ref, hover=step.action == "hover")
 
     async def _check_answer(self, step: Step) -> None:
         """After a step that is no write."""
-        if self.session.unanswered:
-            raise Stuck(
-                f"the page asked {quoted(self.session.unanswered)}, which it did not when recorded."
-            )
+        check_questions(self.session)
         status = await self.session.tab.call("pageStatus")
         if status >= 500 or status == 429:
             raise Unreachable(f"the site answered {status}.")
@@ -219,7 +203,7 @@ class Performer:
             else f"{path_of(here)}/".startswith(path_of(there).rstrip("/") + "/")
         ):
             return
-        page = await self.page()
+        page = await read_page(self.session)
         whole = re.compile(rf"(?<!\w){re.escape(squeeze(value))}(?!\w)")
         if (href and ours and theirs) or not any(
             whole.search(squeeze(text)) for text in page.lines + page.values
@@ -230,8 +214,9 @@ class Performer:
         gate, session = self.gate, self.session
         node = await self._ready(step)
         session.alerts.clear()
-        press = Press(await self.page(fresh=True), [*self._typed, *self._form.typed])
-        self._writes_before, clean = len(gate.writes), not gate.marked
+        press = Press(await read_page(session, fresh=True), [*self._typed, *self._form.typed])
+        expected = self._goal_in_words() if self._is_last() else "the next screen"
+        judge = Judge(session, gate, press, step.sends, partial(self._led_on, press), expected)
         # A write by GET could leave in a way that the guard does not see, such as an image.
         if not step.sends and not gate.mark():
             raise gate.fault or Stuck("the row could not be marked.")
@@ -239,7 +224,7 @@ class Performer:
         try:
             await self._act(step, node)
             await session.settle(timers=False)
-            await self._judge(step, press, clean=clean)
+            await judge.verdict()
         finally:
             gate.pressing = False
         self._end_form()
@@ -247,62 +232,13 @@ class Performer:
         if self.at + 1 < len(self.steps) or self.guide is not None:
             self.saved((self.at, "saved"))
 
-    async def _judge(self, step: Step, press: Press, *, clean: bool) -> None:
-        """Return if the write led on. Otherwise raise what it led to."""
-        gate, session, now = self.gate, self.session, press.before
-        async for _ in session.tab.looks():
-            if gate.fault:
-                raise gate.fault
-            if session.unanswered:
-                raise Stuck(
-                    f"the page asked {quoted(session.unanswered)}, which it did not when recorded."
-                )
-            if not await gate.answers(session.settings.timeout):
-                raise Unconfirmed("the site did not answer in time.")
-            writes = gate.writes[self._writes_before :]
-            statuses = [w.status or 0 for w in writes if not gate.is_background(w)] or [
-                w.status or 0 for w in writes
-            ]
-            if broken := [status for status in statuses if status == 0 or status >= 500]:
-                raise Unconfirmed(
-                    f"the site answered {broken[0]}." if broken[0] else "the connection broke."
-                )
-            with suppress(PageChanged):
-                await session.settle(timers=False)
-                now = await self.page()
-                now = replace(now, refusals=[]) if writes else now
-                if len(gate.writes) - self._writes_before != len(writes):
-                    continue
-                accepted = all(status < 400 for status in statuses) and bool(
-                    writes or not step.sends or (gate.marked and not press.same_form(now))
-                )
-                in_place = any(w.kind == "Document" and w.status == 200 for w in writes)
-                led_on = accepted and await self._led_on(press, now, in_place=in_place)
-                complaint = press.complaint(now) or (
-                    session.alerts[-1] if session.alerts and not writes and not led_on else None
-                )
-                if led_on and not complaint:
-                    return
-                if complaint and not led_on:
-                    self.refused_write = clean and sum(status < 400 for status in statuses) <= (
-                        len(statuses) == 1
-                    )
-                    raise Refused(complaint)
-        if not gate.marked:
-            raise Stuck("pressing it sent nothing.")
-        said = f' The page says "{" ".join(now.errors)[:200]}".' if now.errors else ""
-        wanted = self._goal_in_words() if self._is_last() else "the next screen"
-        raise Unconfirmed(f"{wanted} did not appear on {path_of(local(now.url))}.{said}")
-
     def _is_last(self) -> bool:
         return self.at + 1 == len(self.steps) and self.guide is None
 
-    async def _led_on(self, press: Press, now: Page, *, in_place: bool) -> bool:
+    def _led_on(self, press: Press, now: Page, in_place: bool) -> bool:
         goal = self.cells.task.goal
         if self._is_last() and (goal.text or goal.url):
-            text, url = (
-                self.cells.render(part) if part else None for part in (goal.text, goal.url)
-            )
+            text, url = (self.cells.fill(part) if part else None for part in (goal.text, goal.url))
             return press.met(now, text, url, answered_in_place=in_place)
         if press.complaint(now) or now.status >= 400:
             return False
@@ -319,7 +255,7 @@ class Performer:
     def _goal_in_words(self) -> str:
         goal = self.cells.task.goal
         return (
-            " with ".join(f'"{self.cells.render(part)}"' for part in (goal.text, goal.url) if part)
+            " with ".join(f'"{self.cells.fill(part)}"' for part in (goal.text, goal.url) if part)
             or "a change"
         )
 
@@ -329,12 +265,12 @@ class Performer:
         await self._form.read_back()
         async for _ in self.session.tab.looks():
             with suppress(PageChanged):
-                now = await self.page()
-                text = not goal.text or now.mentions(fold(self.cells.render(goal.text)))
+                now = await read_page(self.session)
+                text = not goal.text or now.mentions(fold(self.cells.fill(goal.text)))
                 if (
                     text
                     and now.status < 400
-                    and shows_url(now.url, self.cells.render(goal.url or ""))
+                    and shows_url(now.url, self.cells.fill(goal.url or ""))
                 ):
                     return
         raise Stuck(f"{self._goal_in_words()} did not appear.")

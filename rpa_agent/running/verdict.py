@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from rpa_agent.model.address import path_of
 from rpa_agent.model.text import fold
 
 _LONGEST_QUOTE = 400
+_DENIES = r"((\bnot|n't|\bnever|\bnothing) (\w+ ){0,2}|\bun)"
+_REFUSES = re.compile(r"\b(already|error|invalid|could not|cannot|failed|not allowed|not valid)\b")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Press:
         kept = set(self.before.fields) & set(now.fields)
         return bool(kept) and len(kept) >= 0.8 * len(set(self.before.fields))
 
+    def emptied(self, now: Page) -> bool:
+        held = set(self.typed) & set(self.before.values)
+        return bool(held) and not held & set(now.values)
+
     def complaint(self, now: Page) -> str | None:
         """The site's own words, if it has brought the same form back with errors."""
         new = Counter(now.errors) - Counter(self.before.errors)
@@ -71,6 +78,10 @@ class Press:
         typed = [fold(value) for value in self.typed if goal in fold(value)]
         if typed and self._is_echo(now, goal, typed):
             return False
+        if typed:  # the input can be quoted in a complaint that is not styled as one
+            passages = [p for p in passages if not _REFUSES.search(_without(p, typed))]
+        denied = re.compile(_DENIES + re.escape(goal))
+        passages = [passage for passage in passages if not denied.search(passage)]
         longer = [value for value in typed if value != goal]
         passages = [p for p in passages if goal in _without(p, longer)]
         newly_there = url is not None and not shows_url(self.before.url, url)

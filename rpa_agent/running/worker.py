@@ -26,6 +26,7 @@ from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.gate import Gate, Taken
 from rpa_agent.running.identity import Item
+from rpa_agent.running.judge import NothingSaved
 from rpa_agent.running.ledger import Event, Ledger
 from rpa_agent.running.performer import Guide, Performer
 
@@ -97,7 +98,7 @@ class Worker:
                 self._url,
                 self._job.bot.allow_read,
                 self._kept.load(),
-                writes=self._job.bot.writes,
+                writes=True,
             )
             self._session = await session.__aenter__()
         session, signed_in = self._session, False
@@ -189,7 +190,9 @@ class Worker:
         said = str(error)
         if performer is None:
             return Outcome("failed", said[:1].upper() + said[1:])
-        if performer.refused_write or (isinstance(error, Refused) and not performer.gate.marked):
+        if isinstance(error, NothingSaved) or (
+            isinstance(error, Refused) and not performer.gate.marked
+        ):
             return Outcome(
                 "rejected",
                 said[:1].upper() + said[1:] if said.startswith(("no ", "the ")) else said,

@@ -99,6 +99,7 @@ def test_two_runs_at_once_send_each_row_once(ready, rpa):
         (Reply(SAVED, 500), "needs_review"),
         ("<p class=error>Something else</p>", "needs_review"),
         (form(NAME), "needs_review"),
+        ("<p>Sorry, nothing was saved.</p>", "needs_review"),
         ("<p hidden>It was saved</p><p style='opacity:0'>was saved</p>", "needs_review"),
         ("<textarea>was saved</textarea>", "needs_review"),
         ("<script>setTimeout(() => document.write('It was saved'), 900)</script>", "succeeded"),
@@ -112,6 +113,27 @@ def test_the_answer_decides_the_status(ready, answer, status):
 def test_an_echo_of_the_input_is_no_success(ready):
     ready["POST /save"] = lambda request: f"<p>Preview of {request.form['name']}</p>"
     assert statuses(ready.run({"n": "it was saved"})) == ["needs_review"]
+
+
+def test_a_plain_page_that_refuses_the_input_by_name_is_no_success(site):
+    site["POST /save"] = lambda request: f"<p>{request.form['name']} already exists</p>"
+    assert site.do(form(NAME), FIELDS, {"n": "Dana"}, goal='text = "{n}"') == ["needs_review"]
+
+
+def test_a_form_that_a_script_resets_after_saving_is_not_a_rejection(site):
+    page = f"""<div id=box>{NAME}</div><button onclick="save()">Save</button><script>
+        async function save() {{ await fetch('/save', {{method: 'POST'}});
+          box.innerHTML = `{NAME}<p class=error>Name is required</p>`;
+          setTimeout(() => document.body.append('It was saved'), 1000) }}</script>"""
+    assert site.do(page, FIELDS, {"n": "a"}) == ["succeeded"]
+
+
+def test_a_path_that_turns_out_to_write_is_not_run_again(site):
+    site["/report"] = "<p>It was saved</p>"
+    site.do("<a href=/report>Report</a>", "", top='via = ["Report"]')
+    site["/report"] = "<p>It was saved</p><script>fetch('/save', {method: 'POST'})</script>"
+    assert statuses(site.run() + site.run()) == ["succeeded"] * 2
+    assert len(site.saved) == 1
 
 
 def test_the_last_rows_message_does_not_count(ready):
