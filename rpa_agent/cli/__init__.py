@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 import typer
@@ -29,6 +30,10 @@ app.add_typer(dispatch.app, name="dispatch")
 
 
 def main() -> None:
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # results may be in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="rpa")
     except RpaError as error:
