@@ -183,6 +183,7 @@ class Account:
                     )
                 await tab.call("typeInto", node.ref, text)
             await self._send(session, prompt)
+            await self._check_basic(session)
             asked = prompt.kind
             async for _ in tab.looks():
                 prompt = await self.prompt(session, expecting_code="password" in given)
@@ -191,7 +192,7 @@ class Account:
                 with suppress(PageChanged):
                     if (await tab.call("report", False))["errors"]:
                         break
-        if "password" not in given:
+        if "password" not in given and not session.guard.challenged:
             raise SignInError(
                 f"Found no password field at {session.tab.url}. Sign in by hand with --by-hand."
             )
