@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from rpa_agent.model.address import query_of
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording.addresses import Addresses
-from rpa_agent.recording.lists import learn_named_records, mark_records
+from rpa_agent.recording.lists import learn_named_records, learn_slugs, mark_records
 from rpa_agent.recording.visits import Visit
 
 _FRUITLESS_PER_KEYS = 2
@@ -27,6 +27,7 @@ class Atlas:
     def add(self, visit: Visit) -> None:
         learn_named_records(visit, self.addresses)
         mark_records(visit, self.addresses)
+        learn_slugs(visit, self.addresses)
         path, pattern = self.addresses.path(visit.url), self.addresses.pattern(visit.url)
         for other in self.visits:
             if other.same_as or self.addresses.path(other.url) != path:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from rpa_agent.browser.survey import ListRow
 from rpa_agent.model import words
-from rpa_agent.model.text import fold
+from rpa_agent.model.text import fold, slug
 from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.visits import Sighting, Visit
 
@@ -92,6 +92,18 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
             or (stems[re.sub(r"\d+", "", sighting.url)] > 1 and not styled)
         ):
             addresses.learn_numbered(sighting.url, len(segments) - 1)
+
+
+def learn_slugs(visit: Visit, addresses: Addresses) -> None:
+    """A part of a record's link that spells one of its cells, and no other row's, names it."""
+    rows = {s.record[0] for s in visit.sightings if s.record}
+    spelled = Counter((row.box, word) for row in rows for word in set(map(slug, row.cells)))
+    for sighting in visit.sightings:
+        if sighting.record and sighting.url and not addresses.ids(sighting.url):
+            row = sighting.record[0]
+            own = [cell for cell in row.cells if spelled[row.box, slug(cell)] == 1]
+            if sum(other.box == row.box for other in rows) > 1:
+                addresses.learn_typed(sighting.url, set(own) - {sighting.node.name})
 
 
 def learn_from_siblings(source: Visit, one: Visit, other: Visit, addresses: Addresses) -> None:

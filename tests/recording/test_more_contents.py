@@ -1,0 +1,10 @@
+def test_a_slug_of_a_rows_cell_stays_out_of_the_map(site):
+    rows = "".join(
+        f"<tr><td><a href=/edit/{n}>{title}</a><td><a href=/{slug}/>Live</a>"
+        for n, (title, slug) in enumerate([("Owl diets", "owl-diets"), ("Yak hair", "yak-hair")], 1)
+    )
+    site["/"] = f"<table>{rows}</table>"
+    site["/edit/*"] = "<h1>Edit</h1>"
+    stored = site.record().path.read_text()
+    assert "owl" not in stored.lower()
+    assert "yak" not in stored.lower()
