@@ -12,6 +12,8 @@ from rpa_agent.model import words
 from rpa_agent.model.address import origin
 from rpa_agent.model.sitemap import Effect
 
+_MONTH = re.compile(r"[^\W\d]{3,}\.?,? (19|20)\d\d")
+
 
 @dataclass(eq=False)
 class Sighting:
@@ -132,6 +134,12 @@ class Visit:
         substantial = any(node.control or node.within("dialog") for node in new)
         renamed = len(new) == 1 and not (substantial or new[0].href or opener.node.key in now)
         is_calendar = sum(node.name.isdigit() for node in new) >= 28
+        # Where one handler serves all the days, only the month and its arrows are elements.
+        is_calendar |= (
+            any(_MONTH.fullmatch(node.name) for node in new)
+            and any(re.fullmatch(r"[«‹<]|prev.*", node.name, re.IGNORECASE) for node in new)
+            and not any(node.control or node.href for node in new)
+        )
         if not new or renamed or is_calendar or (opener.effect == "write" and not substantial):
             return False
         opener.effect, opener.url = "open", ""
