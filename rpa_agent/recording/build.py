@@ -211,6 +211,9 @@ class _Builder:
         if pattern in self.atlas.files:
             return "download", None
         exact = self.atlas.redirects.get(sighting.url)
+        redirected = exact and self.addresses.path(exact.url) != path_of(pattern)
+        if redirected and words.BACKS_OUT.match(sighting.node.name):
+            return "none", None  # the server sends it to wherever the person was before
         to = (
             (exact and self.screen_of[exact])
             or self.leads_to.get(pattern)
