@@ -18,6 +18,8 @@ const listSignature = (row) => [row, ...ancestors(row, 2)].map(shapeOf).join("<"
 
 /** @param {El} el */
 function isRow(el) {
+  // One cell across the whole table holds its buttons or a heading.
+  if (el.localName === "tr" && el.cells.length === 1 && el.cells[0].colSpan > 1) return false;
   if (el.matches("tr, [role=row]")) return !el.closest("thead") && Boolean(el.querySelector("td, [role$=cell]"));
   if (el.matches("li, article, [role=listitem]")) return true;
   if (el.matches("td, th, form, label, span, main, nav, table, tbody, input, button, select")) return false;
