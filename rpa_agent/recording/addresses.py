@@ -48,6 +48,13 @@ class Addresses:
         stem = "/".join([*segments[:-1], re.sub(r"\d+", BLANK, segments[-1])])
         self._set(stem, stem)
 
+    def learn_keyed(self, url: str, name: str) -> None:
+        """Note that a query's key such as `edit[ann]` names a record."""
+        for key, _ in query_of(local(url)):
+            if key.endswith(f"[{name}]"):
+                stem = f"?{key.removesuffix(f'{name}]')}{BLANK}]"
+                self._set(stem, stem)
+
     def _set(self, path: str, pattern: str) -> None:
         if self.prefixes.get(path) != pattern:
             self.prefixes[path] = pattern
@@ -82,6 +89,11 @@ class Addresses:
             ids = {unquote(old) for old, new in zip(segments, blanked, strict=True) if old != new}
             query = {}
             for key, value in query_of(local(url)):
+                start, _, name = key.rpartition("[")
+                if stem := self.prefixes.get(f"?{start}[{BLANK}]", ""):
+                    ids.add(name.removesuffix("]"))
+                    query[stem[1:]] = BLANK
+                    continue
                 if _ID_KEY.fullmatch(key) and value.strip("0"):
                     ids.add(value)
                 if value and not _PASSING_KEY.fullmatch(key):

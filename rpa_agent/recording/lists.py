@@ -81,6 +81,8 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         in_menu = (styled or bare) and len(parts) == 1
         command = words.COMMAND.match(node.name) or words.DESTRUCTIVE.fullmatch(node.name)
         plain_word = node.name.istitle() and node.name.isalpha()
+        if node.name and not command and any(row.table for row, _ in sighting.places):
+            addresses.learn_keyed(sighting.url, node.name)
         if (
             node.name
             and segments[-len(parts) :] == parts

@@ -8,3 +8,12 @@ def test_a_slug_of_a_rows_cell_stays_out_of_the_map(site):
     stored = site.record().path.read_text()
     assert "owl" not in stored.lower()
     assert "yak" not in stored.lower()
+
+
+def test_a_record_named_in_a_querys_key_stays_out_of_the_map(site):
+    rows = "".join(f"<tr><td><a href='/user?edit[{n}]=1'>{n}</a><td>x" for n in ("owl", "yak"))
+    site["/"] = f"<table><tr><th>User<th>Group{rows}</table>"
+    site["/user"] = "<h1>Edit</h1>"
+    stored = site.record().path.read_text()
+    assert "owl" not in stored
+    assert "yak" not in stored
