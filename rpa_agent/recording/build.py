@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rpa_agent.model import words
 from rpa_agent.model.address import path_of, query_of
 from rpa_agent.model.sitemap import BLANK, Effect, Element, Samples, Screen
-from rpa_agent.model.text import digest, label_key
+from rpa_agent.model.text import digest, label_key, slug
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.contents import Contents, Scrubber
 from rpa_agent.recording.visits import Sighting, Visit
@@ -85,7 +85,8 @@ class _Builder:
         scrub, survey = self.contents.scrubber(visit), visit.survey
         common = max(2, len(self.groups) // 2)
         parts = [part for part in _TITLE_PARTS.split(survey.title) if titles[part] < common]
-        names = [scrub.name(name) for name in [survey.heading, *parts]]
+        ids = set(map(slug, self.addresses.ids(visit.url)))
+        names = [BLANK if slug(n) in ids else scrub.name(n) for n in [survey.heading, *parts]]
         if (
             titles[survey.heading] >= common
             or sum(g[0].survey.heading == survey.heading for g in self.groups) > 2

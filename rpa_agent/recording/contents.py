@@ -75,6 +75,9 @@ class Contents:
                 self.commands.add(sighting)
             elif name:
                 self.record_names |= {name, *(row.cells[1:2] if sighting.node.tag == "tr" else ())}
+        self.record_names |= {
+            s.node.name for s in visit.sightings if s.node.name in self.addresses.ids(s.url)
+        }
         if not self.addresses.ids(visit.url):
             self.structure |= {s.node.key for s in visit.sightings if not s.record}
 

@@ -17,3 +17,9 @@ def test_a_record_named_in_a_querys_key_stays_out_of_the_map(site):
     stored = site.record().path.read_text()
     assert "owl" not in stored
     assert "yak" not in stored
+
+
+def test_a_title_or_a_link_that_spells_a_records_id_stays_out_of_the_map(site):
+    site["/"] = "<title>Wiki</title><nav><a href=/page?id=owl_diets>owl_diets</a></nav>"
+    site["/page"] = "<title>owl_diets</title><h1>Owl diets</h1>"
+    assert "owl" not in site.record().path.read_text().lower()
