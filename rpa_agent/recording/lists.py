@@ -62,6 +62,7 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         s.url for s in visit.sightings if s.effect == "goto" and not re.search(r"\d", s.node.name)
     }
     stems = Counter(re.sub(r"\d+", "", url) for url in links if "?" not in url)
+    named = {(s.url, s.node.name) for s in visit.sightings}
     for sighting in visit.sightings:
         node = sighting.node
         if (
@@ -80,7 +81,8 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         )
         in_menu = (styled or bare) and len(parts) == 1
         command = words.COMMAND.match(node.name) or words.DESTRUCTIVE.fullmatch(node.name)
-        plain_word = node.name.istitle() and node.name.isalpha()
+        # A breadcrumb may spell in lower case what the menu calls by a plain word.
+        plain_word = node.name.isalpha() and (sighting.url, node.name.title()) in named
         if node.name and not command and any(row.table for row, _ in sighting.places):
             addresses.learn_keyed(sighting.url, node.name)
         if (
