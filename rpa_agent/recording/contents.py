@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rpa_agent.model import words
-from rpa_agent.model.address import origin, path_of
+from rpa_agent.model.address import origin, path_of, query_of
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.visits import Sighting, Visit
@@ -80,6 +80,16 @@ class Contents:
         }
         if not self.addresses.ids(visit.url):
             self.structure |= {s.node.key for s in visit.sightings if not s.record}
+            return
+        # A record's value may link to a search for that value.
+        self.record_names |= {
+            value
+            for s in visit.sightings
+            for _, value in query_of(s.url)
+            if value == s.node.name
+            and not (s.in_chrome or words.COMMAND.match(value))
+            and self.addresses.path(s.url) != self.addresses.path(visit.url)
+        }
 
     def address(self, url: str) -> str:
         pattern = self.addresses.pattern(url)

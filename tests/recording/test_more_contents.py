@@ -23,3 +23,10 @@ def test_a_title_or_a_link_that_spells_a_records_id_stays_out_of_the_map(site):
     site["/"] = "<title>Wiki</title><nav><a href=/page?id=owl_diets>owl_diets</a></nav>"
     site["/page"] = "<title>owl_diets</title><h1>Owl diets</h1>"
     assert "owl" not in site.record().path.read_text().lower()
+
+
+def test_a_records_value_that_links_to_a_search_stays_out_of_the_map(site):
+    site["/"] = "<table><tr><td><a href=/ticket/1>One</a><tr><td><a href=/ticket/2>Two</a></table>"
+    site["/ticket/*"] = "<h1>Ticket</h1><p>Owner: <a href=/query?owner=owl>owl</a>"
+    site["/query"] = "<h1>Query</h1><a href='/query?owner=owl&order=date'>Date</a>"
+    assert "owl" not in site.record().path.read_text()
