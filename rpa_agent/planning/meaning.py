@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from rpa_agent.model import template, words
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.graph import SiteGraph
-from rpa_agent.model.sitemap import Samples
+from rpa_agent.model.sitemap import Element, Samples
 from rpa_agent.model.task import RECORD_PREFIX, Task
 from rpa_agent.model.text import quoted
 from rpa_agent.planning.labels import Labels
@@ -49,6 +49,12 @@ def plan_task(
 ) -> TaskRules:
     """The task's rules. When rehearsing, they may stop at a write whose outcome is unknown."""
     return _Interpreter(task, graph, samples).rules(rehearsing=rehearsing, new_labels=new_labels)
+
+
+def _seen_again(one: Element, other: Element) -> bool:
+    """A field that two buttons reveal is on the map once for each."""
+    same = (one.html_name, one.html_id, one.trail) == (other.html_name, other.html_id, other.trail)
+    return same and bool(one.html_name) and one.behind != other.behind
 
 
 class _Interpreter:
@@ -219,6 +225,7 @@ class _Interpreter:
                 and same_form((other := self.graph.spots[spot].element).form, element.form)
                 and self._dialog_of(spot) == self._dialog_of(move.spot)
                 and (other.form or other.behind in (None, element.behind))
+                and not _seen_again(element, other)
             ]
             if len(twins) > 1:
                 raise InputError(
