@@ -64,6 +64,12 @@ function textBeside(el, after = false) {
   return "";
 }
 
+/** The label of the hidden input that keeps a box's value. @param {El} box @returns {El | undefined} */
+function labelOfHidden(box) {
+  const id = box.querySelector(":scope > input[type=hidden][id]")?.id;
+  return id ? all(/** @type {any} */ (box.getRootNode()), `label[for="${CSS.escape(id)}"]`)[0] : undefined;
+}
+
 /** A label that is tied to nothing that can be seen, in a box in which this is the only field. @param {El} el */
 function looseLabel(el) {
   for (const box of ancestors(el, 7)) {
@@ -72,6 +78,8 @@ function looseLabel(el) {
       all(box, FIELDS).some((other) => !holds(el, other) && !holds(other, el) && drawn(other) && !shut(other))
     )
       break;
+    const tied = labelOfHidden(box);
+    if (tied) return wordsOf(tied);
     const label = childrenOf(box).find((child) => child.localName === "label" && drawn(child));
     if (label) return label.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING ? wordsOf(label) : "";
   }
