@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,7 @@ from rpa_agent.model.text import fold
 from rpa_agent.model.values import NoMatch, Several, choose
 
 _SHORTEST_QUERY = 3
+_CHOOSES_AGAIN = re.compile(r"(choose|select|pick) (another|a different)\b", re.IGNORECASE)
 
 
 class Popup:
@@ -92,7 +94,13 @@ class Dropdown(Driver):
             with suppress(Covered):
                 await self.tab.click(self.node.ref.sibling(opener))
                 await self.session.settle()
-                if (await popup.read())["anything"]:
+                offer = await popup.read()
+                # A picker that has a value may first show a menu of what to do with it.
+                again = [o for o in offer["options"] if _CHOOSES_AGAIN.match(o["texts"][0])]
+                if len(again) == 1 and offer["filter"] is None:
+                    await self.tab.call("markPresent", frame=self.node.ref.frame)
+                    await popup.take(again[0])
+                if offer["anything"]:
                     break
         return popup
 

@@ -106,7 +106,7 @@ function fieldNames(el, kind) {
     return [(alone && legend) || "", textBeside(first), legend || ""];
   }
   if (kind.control === "checkbox") return [ownLabel(el), attr(el, "title")];
-  if (isPickerBox(el)) return [wordsOf(all(el, "label")[0])];
+  if (isPickerBox(el)) return [wordsOf(labelOfHidden(el) ?? all(el, "label")[0])];
   const inner =
     kind.control === "dropdown" ? all(el, "input:not([type=hidden]), [role=combobox], button").filter(drawn) : [];
   const hidden =

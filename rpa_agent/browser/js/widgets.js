@@ -75,7 +75,7 @@ function isPickerBox(el) {
     return false;
   const buttons = seen(`${BUTTONS}, a`, el);
   return (
-    all(el, "label").length === 1 &&
+    (all(el, "label").length === 1 || (!all(el, "label").length && Boolean(labelOfHidden(el)))) &&
     buttons.length > 0 &&
     buttons.length < 3 &&
     !buttons.some((one) => one.form && one.type === "submit")
