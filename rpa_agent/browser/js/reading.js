@@ -4,6 +4,7 @@ const ERROR_CLASS =
   /(^|[\s_-])(errors?|errorlist|errornote|danger|invalid|negative|fail(ed|ure)?|validation)($|[\s_-])|Error/;
 const ERROR_WORDS =
   /error|invalid|not valid|required|must|already|cannot|can't|could not|fail|incorrect|too (short|long)|not allowed|wrong/i;
+const REFUSAL_WORDS = /invalid|not valid|required|must|not allowed/i;
 
 /** What the browser's own validation last refused. @type {string[]} */
 let refusals = [];
@@ -57,9 +58,10 @@ function complaints() {
     const named = ERROR_CLASS.test(`${classes(el)} ${attr(el, "id")} ${attr(el, "data-type")}`);
     const alert = el.matches("[role=alert], [aria-live=assertive]") && !/success|positive/.test(classes(el));
     const bare = !el.childElementCount && Boolean(el.textContent?.trim()) && reddish(el);
-    if (!(named || alert || bare) || el.querySelector(FIELDS) || !drawn(el)) return true;
+    const warns = el.matches("[class*=warning], [id*=warning]");
+    if (!(named || alert || bare || warns) || el.querySelector(FIELDS) || !drawn(el)) return true;
     const text = textOf(el, (part) => part.matches(BUTTONS));
-    const says = named || (alert && reddish(el)) || ERROR_WORDS.test(text);
+    const says = named || (alert && reddish(el)) || (alert || bare ? ERROR_WORDS : REFUSAL_WORDS).test(text);
     if (!says || !/\p{L}{2}/u.test(text)) return true;
     found.push(text.slice(0, 400));
     return false;
