@@ -156,8 +156,15 @@ class Visit:
         headings = {re.sub(r"\d+", "", visit.survey.heading) for visit in (self, other)}
         lists = [{s.record[0].signature for s in v.sightings if s.record} for v in (self, other)]
         new_actions = self.shape(fields=False) - other.shape(fields=False)
+        saves = any(
+            s.node.posts
+            and (s.node.role, s.node.name) in new_actions
+            and words.CHANGES_STATE.search(s.node.name)
+            for s in self.sightings
+        )
         return (
             len(headings) == 1
+            and not saves
             and fields <= known
             and len(known - fields) <= 3
             and len(new_actions) <= 5
