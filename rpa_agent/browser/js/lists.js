@@ -97,6 +97,7 @@ function searchBox(list) {
       return box.form?.method === "post" && all(box.form, NATIVE_FIELDS).length > 3 && !box.form.contains(list)
         ? undefined
         : box;
+    if (scope.matches(DIALOGS)) break; // the search of the page behind it is another list's
   }
   return undefined;
 }
