@@ -87,9 +87,11 @@ class _Interpreter:
         rules = self._settle(partial)
         if not rehearsing:
             rest = quoted(self._left(partial[0].last.after)) or "the goal's button"
+            start = f"{unknown} If the name is right, " if unknown else ""
             raise InputError(
-                f"the path to {rest} depends on what {self.labels.place(rules.goal)} leads to, and "
-                "recording does not send writes. Either add --rehearse ROWS, which carries out the "
+                f"{start}the path to {rest} depends on what {self.labels.place(rules.goal)} leads "
+                "to, and recording does not send writes. "
+                "Either add --rehearse ROWS, which carries out the "
                 "first row for real, or record a staging copy with --allow-writes, or show the job "
                 "once with `rpa record --demonstrate`."
             )

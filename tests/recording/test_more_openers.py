@@ -1,3 +1,6 @@
+import pytest
+
+import rpa_agent
 from tests.pages import form
 
 
@@ -18,3 +21,10 @@ def test_a_list_that_turns_its_add_form_into_an_edit_form_is_two_screens(site):
     site["/"] = lambda request: page + form(name, "Save changes" if request.query else "Add")
     names = {e.name for screen in site.record().site.screens for e in screen.elements}
     assert {"Add", "Save changes"} <= names
+
+
+def test_an_unknown_name_is_named_though_it_could_follow_a_next_button(site):
+    site["/"] = form("<label>Name <input name=name></label>", "Next")
+    site.record()
+    with pytest.raises(rpa_agent.InputError, match=r'no field "Colour".*--rehearse'):
+        site.train('Name = "Bo"\nColour = "red"')
