@@ -86,6 +86,9 @@ class Atlas:
         ]
         if bool(self.addresses.ids(one.url)) != bool(self.addresses.ids(other.url)):
             return False
+        keyed = ["[" + BLANK in self.addresses.pattern(visit.url) for visit in (one, other)]
+        if keyed[0] != keyed[1]:
+            return False
         if words[0] == words[1]:
             return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
         same_heading = one.survey.heading == other.survey.heading

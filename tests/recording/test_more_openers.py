@@ -28,3 +28,14 @@ def test_an_unknown_name_is_named_though_it_could_follow_a_next_button(site):
     site.record()
     with pytest.raises(rpa_agent.InputError, match=r'no field "Colour".*--rehearse'):
         site.train('Name = "Bo"\nColour = "red"')
+
+
+def test_a_record_named_in_a_querys_key_has_a_screen_of_its_own(site):
+    site["/"] = "<a href=/people?id=7>People</a>"
+    rows = "".join(f"<tr><td><a href='?id=7&edit[{n}]=1'>{n}</a><td>x" for n in ("ann", "bo"))
+    page = f"<h1>People</h1><table><tr><th>Name<th>Group{rows}</table>"
+    name = "<label>Name <input name=name></label>"
+    site["/people"] = lambda r: page + form(name, "Save" if len(r.query) > 1 else "Add")
+    buttons = [{e.name for e in s.elements if e.submits} for s in site.record().site.screens]
+    assert {"Add"} in buttons
+    assert {"Save"} in buttons
