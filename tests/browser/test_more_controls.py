@@ -19,3 +19,15 @@ def test_a_picker_with_its_label_outside_and_a_menu_before_its_dialog(site):
         </script>"""
     assert site.do(page, 'Author = "Bo"') == ["succeeded"]
     assert site.saved == [{"author": "Bo"}]
+
+
+def test_a_date_that_a_calendar_rewrites_as_it_shuts_is_not_sent(site):
+    days = "".join(f"<span>{day}</span> " for day in range(1, 31))
+    page = form('<label>Day <input name=day id=day onfocus="cal.hidden = false"></label>')
+    page += f"""<div id=cal hidden style="position:absolute"><div>June 2027</div>{days}</div>
+        <script>document.onmousedown = () => {{
+          if (!cal.hidden && isNaN(new Date(day.value))) day.value = "2027-06-01";
+          cal.hidden = true }}</script>"""
+    rows = [{"day": "2027-03-04"}, {"day": "2027-13-45"}]
+    assert site.do(page, 'Day = "{day}"', *rows) == ["succeeded", "rejected"]
+    assert site.saved == rows[:1]

@@ -48,6 +48,9 @@ class Text(Driver):
             await self._take_suggestion()
         with suppress(PageChanged):
             await self.ask("leave")
+            # A calendar may rewrite the text as it shuts, and that must come before the read-back.
+            if reacted and await self.tab.call("calendar", 1, frame=self.node.ref.frame):
+                await self.ask("clickAway")
 
     async def _take_suggestion(self) -> None:
         popup = Popup(self)
