@@ -99,6 +99,7 @@ class Crawler:
         )
 
     def start_at(self, url: str) -> None:
+        self._queued.add(self._addresses.path(url))
         self._queue.put_nowait(_Job(0, next(self._order), 0, Route(url), None))
 
     async def finished(self) -> None:
@@ -203,10 +204,12 @@ class Crawler:
         if not visit.same_as:
             plain = [s for s in visit.sightings if not s.node.scripted]
             self._follow(visit, plain)
-            await prober.explore(visit)
-            learn_named_records(visit, self._addresses)
-            mark_records(visit, self._addresses)
-            self._follow(visit, [s for s in visit.sightings if s not in plain])
+            try:
+                await prober.explore(visit)
+            finally:  # even if the crawl is cut short, a destructive link must be marked as one
+                learn_named_records(visit, self._addresses)
+                mark_records(visit, self._addresses)
+                self._follow(visit, [s for s in visit.sightings if s not in plain])
         return None
 
     async def _look(self, prober: Prober, route: Route) -> Survey:
@@ -273,7 +276,8 @@ class Crawler:
     def _enqueue(self, route: Route, source: Visit) -> None:
         depth = self._depths[source] + 1
         if depth > self._scope.max_depth:
-            self._skip("is past --max-depth", self._target(route))
+            if self._addresses.path(self._target(route)) not in self._queued:
+                self._skip("is past --max-depth", self._target(route))
         else:
             # A second row waits, so that it can use what the first one taught.
             again = self._addresses.path(self._target(route)) in self._queued

@@ -58,6 +58,8 @@ class Prober:
                     continue
             if not self._worth_trying(visit, sighting) or _repeats(sighting, tried, level):
                 continue
+            if _is_boilerplate(sighting, tried, visit):
+                continue
             if not self.memory.recall(visit, sighting, self.addresses):
                 revealed = await self._attempt(visit, sighting)
                 mark_records(visit, self.addresses)
@@ -241,6 +243,16 @@ class Prober:
             self.addresses.learn_typed(after.url, typed)
             sighting.lands = Visit.of(Route(after.url, texts=typed | visit.route.texts), after)
             await self.landed(sighting.lands, visit)
+
+
+def _is_boilerplate(sighting: Sighting, tried: Sequence[Sighting], visit: Visit) -> bool:
+    """Whether three of its namesakes have each shown the same, as a button on every field does."""
+    shown = [
+        frozenset(s.node.name for s in visit.sightings if s.behind is one)
+        for one in tried
+        if one.node.name == sighting.node.name and one.effect in ("open", "none") and not one.record
+    ]
+    return len(shown) >= 3 and len(set(shown)) == 1
 
 
 def _repeats(sighting: Sighting, tried: Sequence[Sighting], level: Sequence[Sighting]) -> bool:
