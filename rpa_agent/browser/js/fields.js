@@ -48,7 +48,8 @@ function choices(el) {
   const members = el.localName === "select" ? optionsIn(el) : groupOf(el);
   return members.map((one) => {
     const text = one.localName === "option" ? squeeze(one.label) : ownLabel(one);
-    const code = (/\p{L}/u.test(one.value ?? "") || (takesCodes.has(el) && one.value)) && one.value !== "on" ? [one.value] : [];
+    const code =
+      (/\p{L}/u.test(one.value ?? "") || (takesCodes.has(el) && one.value)) && one.value !== "on" ? [one.value] : [];
     const on = one.localName === "option" ? one.selected : isChecked(one);
     return { ref: refOf(one), texts: [text, ...code], on, off: one.matches(":disabled"), empty: one.value === "" };
   });

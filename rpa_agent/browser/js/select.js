@@ -2,14 +2,39 @@
 
 /** @type {Record<string, string>} The elements that have a role without saying so. */
 const IMPLICIT_ROLES = {
-  link: "a[href], area[href]", button: "button, summary, input:is([type=submit], [type=button], [type=image], [type=file])",
-  checkbox: "input[type=checkbox]", radio: "input[type=radio]",
+  link: "a[href], area[href]",
+  button: "button, summary, input:is([type=submit], [type=button], [type=image], [type=file])",
+  checkbox: "input[type=checkbox]",
+  radio: "input[type=radio]",
   textbox: "input:not([type=checkbox], [type=radio], [type=submit], [type=button]), textarea, [contenteditable]",
-  searchbox: "input[type=search]", spinbutton: "input[type=number]", slider: "input[type=range]", combobox: "select, input[list]",
-  listbox: "select", img: "img, svg", image: "img, svg, [role=img]", heading: "h1, h2, h3, h4, h5, h6", paragraph: "p",
-  list: "ul, ol", listitem: "li", table: "table", row: "tr", cell: "td", gridcell: "td", columnheader: "th", rowheader: "th",
-  form: "form", dialog: "dialog", group: "fieldset, details", main: "main", navigation: "nav", banner: "header",
-  contentinfo: "footer", complementary: "aside", region: "section", article: "article", generic: "div, span",
+  searchbox: "input[type=search]",
+  spinbutton: "input[type=number]",
+  slider: "input[type=range]",
+  combobox: "select, input[list]",
+  listbox: "select",
+  img: "img, svg",
+  image: "img, svg, [role=img]",
+  heading: "h1, h2, h3, h4, h5, h6",
+  paragraph: "p",
+  list: "ul, ol",
+  listitem: "li",
+  table: "table",
+  row: "tr",
+  cell: "td",
+  gridcell: "td",
+  columnheader: "th",
+  rowheader: "th",
+  form: "form",
+  dialog: "dialog",
+  group: "fieldset, details",
+  main: "main",
+  navigation: "nav",
+  banner: "header",
+  contentinfo: "footer",
+  complementary: "aside",
+  region: "section",
+  article: "article",
+  generic: "div, span",
 };
 
 /** The fields that a selector found. Recorders note an option by its code, even a numeric one. @type {WeakSet<El>} */
@@ -27,7 +52,13 @@ const shows = (el) => visible(el) || Boolean(standIn(el));
 /** What another recorder may have called it. @param {El} el @returns {string[]} */
 function calledBy(el) {
   const labels = [...(el.labels ?? [])].map((label) => textOf(label));
-  const own = el.matches(NATIVE_FIELDS) ? attr(el, "placeholder") : el.localName === "input" ? el.value : (el.textContent ?? "").length < 400 ? textOf(el) : "";
+  const own = el.matches(NATIVE_FIELDS)
+    ? attr(el, "placeholder")
+    : el.localName === "input"
+      ? el.value
+      : (el.textContent ?? "").length < 400
+        ? textOf(el)
+        : "";
   const legend = el.localName === "fieldset" ? el.querySelector("legend")?.textContent : "";
   return [ariaName(el), ...labels, own, legend, attr(el, "alt"), attr(el, "title")].map(squeeze).filter(Boolean);
 }
@@ -38,7 +69,8 @@ function byAria(root, query) {
   const key = labelKey(squeeze(name));
   const implicit = Object.hasOwn(IMPLICIT_ROLES, role) ? IMPLICIT_ROLES[role] : "";
   const hasRole = (/** @type {El} */ el) => !role || attr(el, "role") === role || (implicit && el.matches(implicit));
-  const candidates = key || role ? within(root).filter((el) => hasRole(el) && (el.checkVisibility() || standIn(el))) : [];
+  const candidates =
+    key || role ? within(root).filter((el) => hasRole(el) && (el.checkVisibility() || standIn(el))) : [];
   const named = candidates.filter((el) => !key || calledBy(el).some((text) => labelKey(text) === key));
   // A heading or a label may have the same words as the thing that is meant.
   const meant = named.filter((el) => kindOf(el) || ariaName(el));
@@ -54,7 +86,9 @@ function byXPath(root, path) {
 
 /** @param {El} root @param {string} selector @returns {El[]} */
 function matchesOf(root, selector) {
-  const [, prefix = "css=", rest] = /** @type {string[]} */ (/^((?:aria|text|pierce|xpath)\/|(?:id|name|css|xpath|linkText|partialLinkText)=)?(.*)$/s.exec(selector));
+  const [, prefix = "css=", rest] = /** @type {string[]} */ (
+    /^((?:aria|text|pierce|xpath)\/|(?:id|name|css|xpath|linkText|partialLinkText)=)?(.*)$/s.exec(selector)
+  );
   const words = squeeze(rest);
   if (!words) return [];
   const links = () => all(root, "a").filter(visible);
@@ -62,7 +96,13 @@ function matchesOf(root, selector) {
     case "aria/":
       return byAria(root, rest);
     case "text/":
-      return innermost(within(root).filter((el) => squeeze(el.matches("input[type=submit], input[type=button]") ? el.value : el.textContent).includes(words) && visible(el)));
+      return innermost(
+        within(root).filter(
+          (el) =>
+            squeeze(el.matches("input[type=submit], input[type=button]") ? el.value : el.textContent).includes(words) &&
+            visible(el),
+        ),
+      );
     case "pierce/":
       return within(root).filter((el) => el.matches(rest));
     case "xpath/":
@@ -86,11 +126,13 @@ function ownerOf(match, kinds, field) {
   const usable = (/** @type {El} */ el) => kinds.has(el) || (el.type === "radio" && shows(el));
   const labelled = /** @type {El | undefined} */ (line.find((el) => el.localName === "label")?.control ?? undefined);
   const owner = [...line.filter((el) => !labelled || el.closest("label")), labelled].find((el) => el && usable(el));
-  if (field) return owner ?? [...kinds.keys()].find((el) => kinds.get(el)?.control === "dropdown" && backing(el) === match);
+  if (field)
+    return owner ?? [...kinds.keys()].find((el) => kinds.get(el)?.control === "dropdown" && backing(el) === match);
   // A scripted dropdown's options are inside it, and the click is meant for one of them.
   if (owner) return kinds.get(owner)?.whole && !labelled ? match : owner;
   // The middle of a plain box may be one of the controls in it, which nobody meant to click.
-  const inert = (/** @type {El} */ el) => visible(el) && !el.closest("label") && ![...kinds.keys()].some((other) => holds(el, other) || holds(other, el));
+  const inert = (/** @type {El} */ el) =>
+    visible(el) && !el.closest("label") && ![...kinds.keys()].some((other) => holds(el, other) || holds(other, el));
   return [match, ...within(match)].find(inert);
 }
 
@@ -98,7 +140,8 @@ function ownerOf(match, kinds, field) {
 function select(selector, field) {
   let matches = document.body ? [/** @type {El} */ (document.documentElement)] : [];
   try {
-    for (const part of selector.startsWith('["') ? JSON.parse(selector) : [selector]) matches = [...new Set(matches.flatMap((root) => matchesOf(root, part)))];
+    for (const part of selector.startsWith('["') ? JSON.parse(selector) : [selector])
+      matches = [...new Set(matches.flatMap((root) => matchesOf(root, part)))];
   } catch {
     return [];
   }
@@ -108,7 +151,10 @@ function select(selector, field) {
   const trailOf = trailFinder();
   const found = new Map();
   for (const match of matches) {
-    const el = (!modal || holds(modal, match)) && (shows(match) || (field && match.localName === "select")) ? ownerOf(match, kinds, field) : undefined;
+    const el =
+      (!modal || holds(modal, match)) && (shows(match) || (field && match.localName === "select"))
+        ? ownerOf(match, kinds, field)
+        : undefined;
     if (!el || found.has(el)) continue;
     const kind = kindOf(el) ?? { role: "text" };
     if (field && !kind.control) continue;
