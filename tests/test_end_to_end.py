@@ -176,6 +176,7 @@ def test_bad_input_is_refused_before_anything_is_sent(rpa, esign):
         (rpa("train", TASKS / "sign.toml"), "damaged site map"),
         (rpa("run", "download", "--data", "short.csv"), "damaged bot"),
         (rpa("run", "sing"), 'Closest: "sign"'),
+        (rpa("--workspace", "elsewhere", "run", "sign"), 'No bot "sign" in elsewhere'),
         (rpa("run", "sign", "--data", "short.csv"), "full_name"),
         (rpa(*sign, "--out", TASKS / "sign.csv"), "the rows file itself"),
         (rpa(*sign, "--url", closed), "cannot be reached"),

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import sys
+from pathlib import Path
 
 import typer
 
 from rpa_agent.cli import compare, demo, dispatch, forms, importing, record, run, train
+from rpa_agent.cli.options import WorkspaceOption
 from rpa_agent.model.errors import RpaError
 
 app = typer.Typer(
@@ -27,6 +29,15 @@ app.command()(forms.forms)
 app.command()(forms.new_task)
 app.command()(compare.compare)
 app.add_typer(dispatch.app, name="dispatch")
+
+
+@app.callback()
+def _before_any_command(context: typer.Context, workspace: WorkspaceOption = Path()) -> None:
+    # --workspace may stand before the command as well as after it.
+    given = {"workspace": workspace}
+    context.default_map = {
+        context.invoked_subcommand or "": {**given, "train": given, "evaluate": given}
+    }
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ def compare(
     steps: Annotated[int, typer.Option(min=1, help="Each run's budget of moves.")] = 20_000,
     device: Annotated[str, typer.Option(help="cpu, cuda or mps.")] = "cpu",
     as_json: JsonOption = False,
-    root: WorkspaceOption = Path(),
+    workspace: WorkspaceOption = Path(),
 ) -> None:
     """Train the improved DDQN and its four rivals on a task. No bot is saved."""
     from dataclasses import replace
@@ -53,15 +53,15 @@ def compare(
     from rpa_agent.model.workspace import Workspace
     from rpa_agent.planning.meaning import plan_task
 
-    task, workspace = Task.load(task_file), Workspace(root)
-    graph = SiteGraph(SiteMap.named(workspace, task.site))
+    task, space = Task.load(task_file), Workspace(workspace)
+    graph = SiteGraph(SiteMap.named(space, task.site))
     try:
-        rules = plan_task(task, graph, Samples.named(workspace, task.site))
+        rules = plan_task(task, graph, Samples.named(space, task.site))
     except InputError as error:
         raise InputError(f"{task_file}: {error}") from None
     shortest = shortest_path(rules)
     assert shortest is not None, "plan_task refuses a goal that is out of reach"
-    folder = out or root / "compare" / task_file.stem
+    folder = out or workspace / "compare" / task_file.stem
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rpa_agent.cli.options import WorkspaceOption
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,9 +43,6 @@ def _reading(*names: str, about: str, metavar: str | None = "NAME") -> Any:
 
 
 Log = Annotated[Path, typer.Argument(metavar="LOG", help="CSV or XES, gzipped or not.")]
-Root = Annotated[
-    Path, typer.Option("--workspace", metavar="DIR", help="The folder that holds policies/.")
-]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 CaseColumn = Annotated[str | None, _reading(about="The column of the case's id.")]
 ActivityColumn = Annotated[str | None, _reading(about="The column of what was done.")]
@@ -76,7 +74,7 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed trains the same weights.")] = 0,
     as_json: AsJson = False,
-    root: Root = Path(),
+    workspace: WorkspaceOption = Path(),
     case_column: CaseColumn = None,
     activity_column: ActivityColumn = None,
     resource_column: ResourceColumn = None,
@@ -95,8 +93,8 @@ def train(
     from rpa_agent.dispatch.learners.episodes import Settings
     from rpa_agent.dispatch.tables import minutes
 
-    workspace = Workspace(root)
-    free_folder(workspace, name)
+    space = Workspace(workspace)
+    free_folder(space, name)
     settings = Settings(blocks=blocks or Settings.blocks)
     result = training.train(
         scenario,
@@ -108,7 +106,7 @@ def train(
             f"Block {block}/{settings.blocks}: {minutes(mean)} minutes a validation case"
         ),
     )
-    folder = Dispatcher.of(result, scenario).save(workspace, name)
+    folder = Dispatcher.of(result, scenario).save(space, name)
     before, after = result.curve[0], result.curve[result.block]
     if as_json:
         validation = {"untrained": before, "learned": after}
@@ -145,7 +143,7 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Also save plots in this folder.")
     ] = None,
     as_json: AsJson = False,
-    root: Root = Path(),
+    workspace: WorkspaceOption = Path(),
     case_column: CaseColumn = None,
     activity_column: ActivityColumn = None,
     resource_column: ResourceColumn = None,
@@ -161,7 +159,7 @@ def evaluate(
     if policy is not None:
         from rpa_agent.dispatch.dispatcher import Dispatcher
 
-        dispatcher = Dispatcher.load(Workspace(root), policy)
+        dispatcher = Dispatcher.load(Workspace(workspace), policy)
         agent, curve = dispatcher.agent, dispatcher.record.validation
         min_samples = min_samples or dispatcher.record.min_samples
         fitted = fitted if durations else dispatcher.record.fitted

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 
 from dateutil import parser
@@ -38,6 +39,7 @@ def as_flag(text: str) -> bool:
     return fold(text) in _YES
 
 
+@lru_cache(maxsize=16384)
 def readings(text: str) -> dict[DateOrder, datetime.datetime]:
     """What the text means as a whole date, under each order of day and month that it fits."""
     year_first = bool(re.match(r"\d{4}", text))

@@ -95,3 +95,14 @@ def merge_samples(samples: Samples, new: Samples, ids: dict[tuple[str, str] | st
         key = renamed.get(key, key)
         samples.names[key] = list(dict.fromkeys([*samples.names.get(key, ()), *names]))
     samples.prefixes |= new.prefixes
+
+
+def keep_outcomes(site: SiteMap, earlier: SiteMap) -> None:
+    """Where a write leads cost a real row to learn, so it outlives a new recording."""
+    now = {old.id: _counterpart(site, old) for old in earlier.screens}
+    for old in earlier.screens:
+        for write in (e for e in old.elements if e.effect == "write" and e.to is not None):
+            screen, landing = now[old.id], now[write.to or ""]
+            for element in screen.elements if screen and landing else ():
+                if element.id == write.id and element.effect == "write" and landing:
+                    element.to = element.to or landing.id

@@ -25,7 +25,7 @@ from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.build import build
 from rpa_agent.recording.crawler import Crawler, Scope
-from rpa_agent.recording.merge import merge, merge_samples
+from rpa_agent.recording.merge import keep_outcomes, merge, merge_samples
 
 
 @dataclass(frozen=True)
@@ -81,15 +81,18 @@ async def record_site(
         crawler.abandon("was not reached before the browser closed")
     built = build(crawler.atlas)
     first = crawler.atlas.visits[0]
-    if old is None and interrupted and path.exists():
-        # Part of a crawl must not replace a whole one.
-        with suppress(InputError):
-            old, samples = SiteMap.load(path), Samples.named(workspace, name)
+    earlier = None
+    with suppress(InputError):
+        earlier = SiteMap.named(workspace, name)
+    if old is None and interrupted and earlier is not None:  # part of a crawl replaces nothing
+        old, samples = earlier, Samples.named(workspace, name)
     if old is None:
         site = SiteMap(
             name=name, url=url, entry=built.screen_of[first], sign_in=sign_in, screens=built.screens
         )
         samples = built.samples
+        if earlier is not None:
+            keep_outcomes(site, earlier)
     else:
         site, old.sign_in = old, sign_in
         merge_samples(samples, built.samples, merge(site, built.screens))

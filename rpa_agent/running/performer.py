@@ -299,7 +299,8 @@ class Performer:
         if self.gate.marked or self._form.last or self._record or self._typed:
             return False
         detours, url = self.detours(), self.session.tab.url
-        if self.at > detours.rejoin or self.move.fits(self.steps[self.at].address, url):
+        on_course = self.move.fits(self.steps[self.at].address, url)
+        if on_course or not self.at <= detours.rejoin < len(self.steps):
             return False
         fitting = [address for address in detours.steps if self.move.fits(address, url)]
         for _ in range(_MOST_DETOURS):

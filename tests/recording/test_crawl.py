@@ -48,6 +48,8 @@ def test_allow_writes_learns_where_a_form_leads(site):
     site["POST /create"] = redirect("/items/7")
     site["/items/*"] = form("<label>Colour <input name=colour></label>")
     site.record(allow_writes=True)
+    site.pages["/"] += "<table><tr><th>Name<th>Id<tr><td><a href=/items/7>a</a><td>7</table>"
+    site.record()  # what was learned of the write is kept
     site.train('Name = "a"\nColour = "red"')
     assert site.run()[0].status == "succeeded"
     assert site.saved[-1] == {"colour": "red"}
