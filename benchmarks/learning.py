@@ -156,7 +156,8 @@ class Benchmark:
                 except InputError as error:
                     yield f"{file.stem} fits its map ({error})", False
         for name, graph in self.graphs.items():
-            jobs[f"{name}: longest forms"] = [*FormJob.hardest(graph, 10)]
+            if longest := FormJob.hardest(graph, 10):
+                jobs[f"{name}: longest forms"] = [*longest]
         for name, several in jobs.items():
             results = [trials(job, name, Settings(), 20 // len(several)) for job in several]
             runs = [run for result in results for run in result.runs]

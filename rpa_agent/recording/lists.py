@@ -192,8 +192,7 @@ def _holds_records(found: _List, visit: Visit, addresses: Addresses) -> bool:
                 shown = frozenset(
                     s.node.name
                     for s in visit.sightings
-                    if (s.behind is sighting and s.node.role == "button")
-                    or (s.behind is sighting and s.node.control)
+                    if s.behind is sighting and (s.node.role == "button" or not s.node.href)
                 )
                 targets[shown] |= {sighting} if rows > 1 and len(shown) > 1 else set()
         agreeing = max(map(len, targets.values()), default=0)

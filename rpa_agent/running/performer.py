@@ -53,6 +53,8 @@ class Performer:
     at: int = 0
     _typed: list[str] = field(default_factory=list)
     _record: tuple[str, str] | None = None
+    _list: str = ""
+    """The signature of the list, if the record was opened in place."""
     _reply: str = ""
 
     async def perform(self) -> Outcome:
@@ -100,9 +102,12 @@ class Performer:
         elif step.write:
             await self._write(step)
         elif not await self._already_open(step):
+            before = local(session.tab.url)
             await self._act(step, await self._ready(step))
             await session.settle(timers=False)
             await self._check_answer(step)
+            if local(session.tab.url) != before:
+                self._list = ""
             if step.selectors:
                 self._form.accept_others()
 
@@ -122,6 +127,8 @@ class Performer:
         """The step's element, once all that must hold before it is used does."""
         await self._form.read_back()
         node = await self._find(step)
+        if node is not None and self._list and self._form.last is None:
+            await self._check_row(node)
         if step.action == "submit" or step.write or step.selectors:
             await self._check_screen(step)
             await self._form.check_others(step.derived)
@@ -142,7 +149,7 @@ class Performer:
         await self._check_screen(step)
         value = self.cells.render(step.value or "")
         node = await RecordFinder(self.session, step.target, self.move, value).find()
-        self._record = (value, node.href)
+        self._record, self._list = (value, node.href), "" if node.href else step.target.record
         return node
 
     async def _act(self, step: Step, node: Node | None) -> None:
@@ -191,6 +198,16 @@ class Performer:
             f'the bot is on {path_of(local(url))}, and not on "{step.screen}" ({step.address}).'
         )
 
+    async def _check_row(self, node: Node) -> None:
+        """Each row of a list can have the same buttons, and another row may be the open one."""
+        cells = await self.session.tab.call("cellsAround", node.ref, self._list)
+        if (
+            cells is not None
+            and self._record
+            and squeeze(self._record[0]) not in map(squeeze, cells)
+        ):
+            raise NotFound(f'"{node.name}" is not in the row of "{self._record[0]}".')
+
     async def _check_record(self) -> None:
         if self._record is None:
             return
@@ -228,7 +245,7 @@ class Performer:
         finally:
             gate.pressing = False
         self._end_form()
-        gate.browsing = True
+        gate.browsing, self._list = True, ""
         if self.at + 1 < len(self.steps) or self.guide is not None:
             self.saved((self.at, "saved"))
 

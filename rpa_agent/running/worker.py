@@ -139,6 +139,8 @@ class Worker:
                 elif outcome.status == "failed" and passing and pauses:
                     await self._close()
                     await asyncio.sleep(pauses.pop(0))
+                elif outcome.status == "failed" and isinstance(error, NotFound) and len(pauses) > 1:
+                    await asyncio.sleep(pauses.pop(0))  # a live page may have redrawn itself
                 else:
                     break
             except RpaError as error:

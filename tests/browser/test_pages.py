@@ -241,3 +241,17 @@ def test_of_two_paths_of_one_length_the_one_that_failed_in_a_run_is_dropped(site
     site[f"/{first}"] = Reply("", 503)
     assert site.run({"n": "b"})[0].status == "failed"
     assert site.train('Name = "{n}"').bot.steps[0].target.name != first
+
+
+def test_a_button_of_another_open_row_does_not_stand_in(site):
+    def panel(name, state=""):
+        buttons = form(f"<input type=hidden name=who value={name}><a href=#>Log</a>", "Restart")
+        return f"<li><button onclick='nextSibling.hidden = {state or 0}'>{name}</button><div hidden>{buttons}</div>"
+
+    goal, top = 'press = "Restart"\ntext = "was saved"', 'via = ["{w}"]'
+    site.do(
+        f"<ul>{panel('ann')}{panel('bob')}{panel('cy')}</ul>", "", {"w": "cy"}, top=top, goal=goal
+    )
+    site["/"] = f"<ul>{panel('ann').replace('div hidden', 'div')}{panel('bob', 1)}</ul>"
+    assert site.run({"w": "bob"})[0].status == "failed"
+    assert site.saved == [{"who": "cy"}]

@@ -115,6 +115,12 @@ function listRows(signature) {
   };
 }
 
+/** The cells of the row that it is in, if it is in one of this list. @param {El} el @param {string} signature */
+function cellsAround(el, signature) {
+  const row = [el, ...ancestors(el)].find((up) => listSignature(up) === signature);
+  return row ? cellsOf(row) : null;
+}
+
 /** Show the end of a list, which makes an endless one load more. Tells whether it moved. @param {El} row */
 async function showRow(row) {
   const { top } = row.getBoundingClientRect();

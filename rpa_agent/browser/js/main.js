@@ -62,6 +62,7 @@ const calls = {
   aim,
   blot,
   calendar,
+  cellsAround,
   choices,
   clickAway,
   edit,
