@@ -244,9 +244,10 @@ def test_of_two_paths_of_one_length_the_one_that_failed_in_a_run_is_dropped(site
 
 
 def test_a_button_of_another_open_row_does_not_stand_in(site):
-    def panel(name, state=""):
+    def panel(name, state=0):
         buttons = form(f"<input type=hidden name=who value={name}><a href=#>Log</a>", "Restart")
-        return f"<li><button onclick='nextSibling.hidden = {state or 0}'>{name}</button><div hidden>{buttons}</div>"
+        opener = f"<button onclick='nextSibling.hidden = {state}'>{name}</button>"
+        return f"<li>{opener}<div hidden>{buttons}</div>"
 
     goal, top = 'press = "Restart"\ntext = "was saved"', 'via = ["{w}"]'
     site.do(
