@@ -12,6 +12,7 @@ from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.visits import Sighting, Visit
 
+_QUOTES_A_TITLE = re.compile(r"(?<=\w )[“\"‘'«].+[”\"’'»]$")
 _PAGE_NUMBER = re.compile(r"[\d\s.…]+")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _QUOTED = re.compile(r"(?<=[“\"‘'«])[^”\"’'»]+(?=[”\"’'»])")
@@ -124,7 +125,8 @@ class Contents:
         aliases = tuple(
             a for a in node.aliases if scrub.name(a) == a and a not in self.record_names
         )
-        return node.name if node.control else in_row.name(own.name(node.name)), aliases, trail
+        name = _QUOTES_A_TITLE.sub(BLANK, in_row.name(own.name(node.name)))
+        return node.name if node.control else name, aliases, trail
 
     def question(self, sighting: Sighting, scrub: Scrubber) -> str:
         return scrub.question(self._row_scrubber(sighting).name(sighting.confirm or ""))

@@ -72,7 +72,7 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         ):
             continue
         segments = [unquote(segment) for segment in addresses.segments(sighting.url.rstrip("/"))]
-        parts = [part.strip() for part in node.name.split("/")]
+        parts = [part.strip() for part in node.name.rpartition(": ")[2].split("/")]
         styled = node.within("aside") or all(
             _MENU.search(row.signature) for row, _ in sighting.places
         )

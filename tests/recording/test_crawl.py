@@ -142,3 +142,16 @@ def test_ctrl_c_keeps_what_was_seen(site, rpa):
     release.set()
     screens = json.loads((site.folder / "sites" / "app" / "map.json").read_bytes())["screens"]
     assert (process.returncode, [screen["address"] for screen in screens]) == (1, ["/", "/a"])
+
+
+def test_a_title_after_a_colon_or_in_quotes_stays_out_of_the_map(site):
+    rows = "".join(f"<li><a href=/goal/apollo{n}>Goal: apollo{n}</a> due soon" for n in (1, 2))
+    site["/"] = f"<ul>{rows}</ul><a href=/edit>Edit 'Gemini'</a>"
+    site["/goal/*"] = lambda request: (
+        f"<h1>Goal</h1><a href={request.path}/log>{request.path[6:]} log</a>"
+    )
+    site["/edit"] = form(NAME)
+    text = site.record().path.read_text("utf-8")
+    assert ("apollo" in text, "Gemini" in text) == (False, False)
+    site.train('Name = "a"')
+    assert site.run()[0].status == "succeeded"
