@@ -164,9 +164,13 @@ class Performer:
             await self.session.tab.press(step.value or "Enter", node.ref if node else None)
             return
         assert node is not None
+        sent = len(self.gate.writes)
         try:
             await self.session.click(node.ref, hover=step.action == "hover")
         except PageChanged:  # it was drawn anew between finding it and aiming at it
+            await self.session.settle()
+            if len(self.gate.writes) > sent:  # or the click itself is what changed the page
+                return
             again = await self._ready(step)
             assert again is not None
             await self.session.click(again.ref, hover=step.action == "hover")

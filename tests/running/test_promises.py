@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 import rpa_agent
+from rpa_agent.browser.tab import PageChanged, Tab
 from tests.pages import HANG_UP, SAVED, Reply, form, redirect
 
 NAME = "<label>Name <input name=name></label>"
@@ -238,3 +239,16 @@ def test_secrets_are_stored_and_printed_nowhere(site, rpa):
     assert b"rejected,Bad: ******** ********" in stored
     assert b"Planted" not in stored + (done.stdout + done.stderr).encode()
     assert (site.folder / ".rpa").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_click_that_is_reported_lost_after_it_landed_is_not_repeated(ready, monkeypatch):
+    click = Tab.click
+
+    async def lost(tab, ref, **options):
+        await click(tab, ref, **options)
+        raise PageChanged("the page changed under the bot.")
+
+    monkeypatch.setattr(Tab, "click", lost)
+    ready["POST /save"] = SAVED + form(NAME)
+    assert statuses(ready.run({"n": "a"})) == ["succeeded"]
+    assert ready.saved == [{"name": "a"}]
