@@ -10,9 +10,11 @@ import asyncio
 import base64
 import json
 import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -21,6 +23,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, WebSocketRou
 from rpa_agent.model.address import origin, query_of
 
 _GUARDED_TYPES = ("Document", "XHR", "Fetch", "Ping", "Other")
+_USUAL_WAIT_S = 5.0
 _READ_METHODS = {"GET", "HEAD", "OPTIONS"}
 _RENEWS_SIGN_IN = re.compile(
     r"(auth|token|session|jwt)[-_/]?(refresh|renew)|refresh[-_]?token|/api/renew$", re.IGNORECASE
@@ -78,12 +81,26 @@ def is_graphql_query(body: bytes) -> bool:
     return bool(operations)
 
 
+def asked_wait(answer: dict[str, Any]) -> float | None:
+    """What a 429, or a 503 with Retry-After, asks for: a number of seconds or a date."""
+    headers = {one["name"].lower(): one["value"] for one in answer.get("responseHeaders", ())}
+    status, after = answer.get("responseStatusCode"), headers.get("retry-after", "").strip()
+    if status in (429, 503) and after:
+        with suppress(ValueError):
+            if after.isdecimal():
+                return float(after)
+            return max(0.0, parsedate_to_datetime(after).timestamp() - time.time())
+    return _USUAL_WAIT_S if status == 429 else None
+
+
 class Guard:
     def __init__(self, cdp: CDPSession, site: str, allow_read: Sequence[str]) -> None:
         self.policy: Policy = allow_reads
         self.credentials: Callable[[], tuple[str, str]] | None = None
         """For HTTP Basic, on the site's own origin only."""
         self.challenged = False
+        self.wait: float | None = None
+        """The seconds for which the site has asked to be left alone."""
         self._cdp, self._site = cdp, origin(site)
         self._allow_read = [f"*{pattern}*" for pattern in allow_read]
         self._unanswered: dict[str, Request] = {}
@@ -114,10 +131,15 @@ class Guard:
             named or _RENEWS_SIGN_IN.search(url.partition("?")[0]) or is_graphql_query(body)
         )
 
+    def _is_own(self, event: dict[str, Any]) -> bool:
+        return origin(event["request"]["url"]) == self._site
+
     async def _paused(self, event: dict[str, Any]) -> None:
         ticket = {"requestId": event["requestId"]}
         with suppress(Error):  # the page may be gone by now
             if "responseStatusCode" in event or "responseErrorReason" in event:
+                if (wait := asked_wait(event)) is not None and self._is_own(event):
+                    self.wait = max(wait, self.wait or 0)
                 if request := self._unanswered.pop(event["requestId"], None):
                     request.status = event.get("responseStatusCode", 0)
                     request.answered.set()
@@ -133,8 +155,9 @@ class Guard:
             if await self.policy(request):
                 if request.writes:
                     self._unanswered[event["requestId"]] = request
+                watched = request.writes or request.kind in ("Document", "XHR", "Fetch")
                 await self._cdp.send(
-                    "Fetch.continueRequest", {**ticket, "interceptResponse": request.writes}
+                    "Fetch.continueRequest", {**ticket, "interceptResponse": watched}
                 )
             elif request.kind == "Document":
                 # "No content" leaves the page as it is, where an error would replace it.

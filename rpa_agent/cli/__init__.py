@@ -8,7 +8,19 @@ from pathlib import Path
 
 import typer
 
-from rpa_agent.cli import compare, demo, dispatch, forms, importing, record, run, train
+from rpa_agent.cli import (
+    compare,
+    console,
+    demo,
+    dispatch,
+    exporting,
+    forms,
+    healing,
+    importing,
+    record,
+    run,
+    train,
+)
 from rpa_agent.cli.options import WorkspaceOption
 from rpa_agent.model.errors import RpaError
 
@@ -28,6 +40,9 @@ app.command("import")(importing.import_)
 app.command()(forms.forms)
 app.command()(forms.new_task)
 app.command()(compare.compare)
+app.add_typer(healing.app)
+app.add_typer(exporting.app)
+app.add_typer(console.app)
 app.add_typer(dispatch.app, name="dispatch")
 
 
@@ -35,9 +50,9 @@ app.add_typer(dispatch.app, name="dispatch")
 def _before_any_command(context: typer.Context, workspace: WorkspaceOption = Path()) -> None:
     # --workspace may stand before the command as well as after it.
     given = {"workspace": workspace}
-    context.default_map = {
-        context.invoked_subcommand or "": {**given, "train": given, "evaluate": given}
-    }
+    name = context.invoked_subcommand or ""
+    inner = getattr(getattr(context.command, "commands", {}).get(name), "commands", ())
+    context.default_map = {name: {**given, **dict.fromkeys(inner, given)}}
 
 
 def main() -> None:

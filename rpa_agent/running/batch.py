@@ -39,10 +39,12 @@ from rpa_agent.running.identity import (
     sort_rows,
     standing,
 )
+from rpa_agent.running.lane import Lane
 from rpa_agent.running.ledger import Ledger
 from rpa_agent.running.performer import Guide
 from rpa_agent.running.report import Run, check_destination
-from rpa_agent.running.worker import Job, Worker
+from rpa_agent.running.turn import Job
+from rpa_agent.running.worker import send_row
 
 MOST_WORKERS = 32
 MOST_IN_A_ROW = 5
@@ -142,15 +144,12 @@ class Batch:
                     self._move,
                     self._account,
                     self._secrets,
-                    ledger,
-                    folder,
-                    files,
                 ),
                 timings=Timings.named(self.workspace, bot.task.site),
                 detours=cache(lambda: Detours.load(detours) if detours.exists() else Detours()),
-                dry_run=options.dry_run,
                 guide=guide,
             )
+            self._ledger, self._folder, self._files = ledger, folder, files
             folder.mkdir(parents=True)
             with FileLock(folder / "running.lock"):
                 await self._send(fresh)
@@ -167,7 +166,7 @@ class Batch:
         return Cells(self.bot.task, self.table.values(item.row), self._secrets, folder, self._dates)
 
     async def _send(self, items: list[Item]) -> None:
-        ledger, self._queue = self._job.ledger, deque[Item]()
+        ledger, self._queue = self._ledger, deque[Item]()
         for item in items:
             try:
                 self._cells(item).check(self.bot)
@@ -186,7 +185,7 @@ class Batch:
             launcher(self._settings, headed=self.options.headed) as browsers,
             AsyncExitStack() as stack,
         ):
-            first = await stack.enter_async_context(Worker(self._job, browsers))
+            first = await stack.enter_async_context(Lane(self._job, browsers))
             try:
                 await first.enter()
             except Stuck as error:
@@ -198,14 +197,14 @@ class Batch:
             except InputError as error:
                 self.stopped = str(error)
 
-    async def _crew(self, first: Worker, browsers: Launcher, stack: AsyncExitStack) -> list[Worker]:
+    async def _crew(self, first: Lane, browsers: Launcher, stack: AsyncExitStack) -> list[Lane]:
         """One worker for each row in flight, if the site lets each have its own sign-in."""
         wanted = min(self.options.workers, len(self._queue))
         if wanted < 2 or self.stopped:
             return [first]
         if not (self.bot.sign_in and self.bot.sign_in.by_hand):
             others = [
-                await stack.enter_async_context(Worker(self._job, browsers))
+                await stack.enter_async_context(Lane(self._job, browsers))
                 for _ in range(wanted - 1)
             ]
             entered = await asyncio.gather(
@@ -221,15 +220,24 @@ class Batch:
         self.options.watcher.note("Only one sign-in can be had, so rows go one at a time.")
         return [first]
 
-    async def _work(self, worker: Worker, *, until_confirmed: bool = False) -> None:
-        ledger = self._job.ledger
+    async def _work(self, worker: Lane, *, until_confirmed: bool = False) -> None:
+        ledger = self._ledger
         while self._queue and not self.stopped and not (until_confirmed and self._confirmed):
             item = self._queue.popleft()
             try:
                 entry = ledger.entries(item.print.identity).get(item.print.identity)
                 if entry is not None and entry.marks != item.marks:
                     raise Taken
-                outcome = await worker.run(item, self._cells(item))
+                outcome = await send_row(
+                    worker,
+                    self._job,
+                    ledger,
+                    item,
+                    self._cells(item),
+                    self._files,
+                    self._folder,
+                    dry_run=self.options.dry_run,
+                )
             except Taken:
                 item.earlier, outcome = (
                     True,
@@ -261,7 +269,7 @@ class Batch:
 
     async def _await_others(self, items: list[Item]) -> None:
         """Give the rows that another run took the outcome that it finds."""
-        ledger = self._job.ledger
+        ledger = self._ledger
         for item in items:
             while item.earlier and item.outcome and item.outcome.status == "needs_review":
                 entry = ledger.entries(item.print.identity).get(item.print.identity)
@@ -278,7 +286,7 @@ class Batch:
 
     def _is_running(self, run: str) -> bool:
         try:
-            with FileLock(self._job.folder.with_name(run) / "running.lock", blocking=False):
+            with FileLock(self._folder.with_name(run) / "running.lock", blocking=False):
                 return False
         except Timeout:
             return True

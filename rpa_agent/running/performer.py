@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from rpa_agent.browser.locate import NotFound, find_all, locate
 from rpa_agent.browser.node import Node
@@ -26,7 +27,6 @@ from rpa_agent.running.extract import Extractor
 from rpa_agent.running.form import Form
 from rpa_agent.running.gate import Gate
 from rpa_agent.running.judge import Judge, check_questions, read_page
-from rpa_agent.running.ledger import Event
 from rpa_agent.running.verdict import Page, Press, shows_url
 
 _MOST_DETOURS = 8
@@ -34,6 +34,27 @@ _MOST_DETOURS = 8
 Guide = Callable[[Session, Sequence[Step], Sequence[str]], Awaitable[tuple[list[Step], bool]]]
 """For a rehearsal. Given the page that a write led to, the steps so far and what was typed, it
 returns all the steps, and whether they now reach the goal."""
+
+
+class Progress(NamedTuple):
+    """How far a half-saved row has got."""
+
+    writes: int
+    """How many of its writes the site accepted."""
+    address: str
+    """Of the page that the last of them led to."""
+
+
+class Mender(Protocol):
+    """Repairs a path while a row is on it."""
+
+    async def mend(self, row: Performer, error: NotFound) -> bool:
+        """Give the row new `steps` and `at`, and say so. Or raise Stuck with a better cause."""
+
+    async def before_write(self, row: Performer) -> None:
+        """Raise Stuck if a repaired path must not write."""
+
+    def succeeded(self, row: Performer) -> None: ...
 
 
 @dataclass
@@ -44,45 +65,66 @@ class Performer:
     cells: Cells
     gate: Gate
     files: Path
-    saved: Callable[[Event], None]
+    saved: Callable[[Progress], None]
     """Stores that a step's write was accepted."""
     timings: Timings
     detours: Callable[[], Detours]
     guide: Guide | None = None
     """Given while the steps stop short of the goal."""
+    mender: Mender | None = None
+    resume: Progress | None = None
     at: int = 0
-    _typed: list[str] = field(default_factory=list)
-    _record: tuple[str, str] | None = None
+    taken: list[tuple[int, Step, int]] = field(default_factory=list)
+    """Each step so far, with its number and its milliseconds."""
+    notes: list[str] = field(default_factory=list)
+    """For the message of a row that succeeds."""
+    typed: list[str] = field(default_factory=list)
+    record: tuple[str, str] | None = None
     _list: str = ""
     """The signature of the list, if the record was opened in place."""
     _reply: str = ""
 
     async def perform(self) -> Outcome:
         """Take the steps from the entry screen. Raises RowError where it has to stop."""
-        self._form, detours = Form(self.session, self.move), 0
+        self.form, detours = Form(self.session, self.move), 0
+        if self.resume is not None:
+            await self._go_on_from(self.resume)
         while self.at < len(self.steps):
             step = self.steps[self.at]
-            if step.write and self.gate.store_mark is None:
-                await self._ready(step)
-                return Outcome("ready", f"Stopped before: {step.describe(self.cells.task)}.")
             start = time.monotonic()
             try:
+                if step.write and self.gate.store_mark is None:
+                    await self._ready(step)
+                    return Outcome("ready", f"Stopped before: {step.describe(self.cells.task)}.")
                 await self._take(step)
-                self.timings.note(step.element, 1000 * (time.monotonic() - start))
+                self.timings.note(step.element, ms := 1000 * (time.monotonic() - start))
+                self.taken.append((self.at, step, round(ms)))
             except Unreachable:
                 self.timings.note(step.element, FAILURE_MS)
                 raise
-            except NotFound:
-                if (detours := detours + 1) > _MOST_DETOURS or not await self._detour():
+            except NotFound as error:
+                if (detours := detours + 1) > _MOST_DETOURS + len(self.steps) or not (
+                    await self._detour() or (self.mender and await self.mender.mend(self, error))
+                ):
                     raise
                 continue
             self.at += 1
             if self.guide is not None and self.at == len(self.steps):
-                self.steps, complete = await self.guide(self.session, self.steps, self._typed)
+                self.steps, complete = await self.guide(self.session, self.steps, self.typed)
                 self.guide = None if complete else self.guide
         if not (self.steps and self.steps[-1].write):
             await self._await_goal()
-        return await self._succeed()
+        outcome = await self._succeed()
+        if self.mender is not None:
+            self.mender.succeeded(self)
+        return outcome
+
+    async def _go_on_from(self, progress: Progress) -> None:
+        """Marked at once: the row is half saved, so no stop from here on is `failed`."""
+        self.at = [n + 1 for n, step in enumerate(self.steps) if step.write][progress.writes - 1]
+        await self.session.tab.goto(origin(self.session.url) + progress.address)
+        if self.gate.store_mark is not None and not self.gate.mark():
+            raise self.gate.fault or Stuck("the row could not be marked.")
 
     async def _take(self, step: Step) -> None:
         session, task = self.session, self.cells.task
@@ -98,7 +140,7 @@ class Performer:
                 self._reply = " ".join(text for one in values if one for text in one.texts)
             elif values:
                 await self._check_screen(step)
-                await self._form.fill(step, task.fields[step.field], values)
+                await self.form.fill(step, task.fields[step.field], values)
         elif step.write:
             await self._write(step)
         elif not await self._already_open(step):
@@ -109,7 +151,7 @@ class Performer:
             if local(session.tab.url) != before:
                 self._list = ""
             if step.selectors:
-                self._form.accept_others()
+                self.form.accept_others()
 
     async def _already_open(self, step: Step) -> bool:
         following = next(iter(self.steps[self.at + 1 :]), None)
@@ -125,20 +167,22 @@ class Performer:
 
     async def _ready(self, step: Step) -> Node | None:
         """The step's element, once all that must hold before it is used does."""
-        await self._form.read_back()
+        await self.form.read_back()
         node = await self._find(step)
-        if node is not None and self._list and self._form.last is None:
+        if node is not None and self._list and self.form.last is None:
             await self._check_row(node)
         if step.action == "submit" or step.write or step.selectors:
             await self._check_screen(step)
-            await self._form.check_others(step.derived)
+            await self.form.check_others(step.derived)
             if step.action != "pick":
                 await self._check_record()
+        if step.write and self.mender is not None:
+            await self.mender.before_write(self)
         return node
 
     async def _find(self, step: Step) -> Node | None:
         if step.action == "key" or step.target.role == "key":
-            return self._form.last
+            return self.form.last
         if step.selectors and step.value is not None:  # it is named by the row's own values
             name = self.cells.render(step.value)
             selectors = [selector.replace(BLANK, name) for selector in step.selectors]
@@ -149,7 +193,7 @@ class Performer:
         await self._check_screen(step)
         value = self.cells.render(step.value or "")
         node = await RecordFinder(self.session, step.target, self.move, value).find()
-        self._record, self._list = (value, node.href), "" if node.href else step.target.record
+        self.record, self._list = (value, node.href), "" if node.href else step.target.record
         return node
 
     async def _act(self, step: Step, node: Node | None) -> None:
@@ -182,13 +226,13 @@ class Performer:
         if status >= 500 or status == 429:
             raise Unreachable(f"the site answered {status}.")
         if step.action == "submit" or (
-            self.session.tab.documents != self._form.documents and self._form.last
+            self.session.tab.documents != self.form.documents and self.form.last
         ):
             self._end_form()
 
     def _end_form(self) -> None:
-        self._typed += self._form.typed
-        self._form = Form(self.session, self.move)
+        self.typed += self.form.typed
+        self.form = Form(self.session, self.move)
 
     async def _check_screen(self, step: Step) -> None:
         """Another form can have the same labels."""
@@ -205,17 +249,13 @@ class Performer:
     async def _check_row(self, node: Node) -> None:
         """Each row of a list can have the same buttons, and another row may be the open one."""
         cells = await self.session.tab.call("cellsAround", node.ref, self._list)
-        if (
-            cells is not None
-            and self._record
-            and squeeze(self._record[0]) not in map(squeeze, cells)
-        ):
-            raise NotFound(f'"{node.name}" is not in the row of "{self._record[0]}".')
+        if cells is not None and self.record and squeeze(self.record[0]) not in map(squeeze, cells):
+            raise NotFound(f'"{node.name}" is not in the row of "{self.record[0]}".')
 
     async def _check_record(self) -> None:
-        if self._record is None:
+        if self.record is None:
             return
-        value, href = self._record
+        value, href = self.record
         here, there = local(self.session.tab.url), local(href)
         ours, theirs = (set(re.findall(r"\w*\d\w*", address)) for address in (there, here))
         if href and (
@@ -235,7 +275,7 @@ class Performer:
         gate, session = self.gate, self.session
         node = await self._ready(step)
         session.alerts.clear()
-        press = Press(await read_page(session, fresh=True), [*self._typed, *self._form.typed])
+        press = Press(await read_page(session, fresh=True), [*self.typed, *self.form.typed])
         expected = self._goal_in_words() if self._is_last() else "the next screen"
         judge = Judge(session, gate, press, step.sends, partial(self._led_on, press), expected)
         # A write by GET could leave in a way that the guard does not see, such as an image.
@@ -251,7 +291,8 @@ class Performer:
         self._end_form()
         gate.browsing, self._list = True, ""
         if self.at + 1 < len(self.steps) or self.guide is not None:
-            self.saved((self.at, "saved"))
+            writes = sum(one.write for one in self.steps[: self.at + 1])
+            self.saved(Progress(writes, local(session.tab.url)))
 
     def _is_last(self) -> bool:
         return self.at + 1 == len(self.steps) and self.guide is None
@@ -283,7 +324,7 @@ class Performer:
     async def _await_goal(self) -> None:
         """For a path that ends with no write, the goal only has to be true."""
         goal = self.cells.task.goal
-        await self._form.read_back()
+        await self.form.read_back()
         async for _ in self.session.tab.looks():
             with suppress(PageChanged):
                 now = await read_page(self.session)
@@ -300,7 +341,10 @@ class Performer:
         extractor = Extractor(self.session, self.files)
         extracted, notes = (
             {},
-            [f'Dismissed a banner with "{name}".' for name in self.session.dismissed],
+            [
+                *self.notes,
+                *(f'Dismissed a banner with "{name}".' for name in self.session.dismissed),
+            ],
         )
         wanted = self.cells.task.extract.items()
         # Tables come last, since turning their pages leaves this one.
@@ -317,7 +361,7 @@ class Performer:
 
     async def _detour(self) -> bool:
         """On a known screen off the path, take the site policy's next step."""
-        if self.gate.marked or self._form.last or self._record or self._typed:
+        if self.gate.marked or self.form.last or self.record or self.typed:
             return False
         detours, url = self.detours(), self.session.tab.url
         on_course = self.move.fits(self.steps[self.at].address, url)

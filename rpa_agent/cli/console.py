@@ -1,0 +1,5 @@
+"""`rpa console`."""
+
+import typer
+
+app = typer.Typer()

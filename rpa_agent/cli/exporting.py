@@ -1,0 +1,5 @@
+"""`rpa export`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,192 @@
+"""A lane: one row at a time, under one sign-in."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import Self
+
+from rpa_agent.browser.guard import allow_reads
+from rpa_agent.browser.keeping import KeptSignIn
+from rpa_agent.browser.launch import Launcher
+from rpa_agent.browser.locate import NotFound
+from rpa_agent.browser.session import Session
+from rpa_agent.browser.tab import BrowserGone, Unreachable
+from rpa_agent.model.errors import RpaError
+from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
+from rpa_agent.running.gate import Gate, Taken
+from rpa_agent.running.judge import NothingSaved
+from rpa_agent.running.performer import Performer
+from rpa_agent.running.turn import Attempt, Event, Job, Turn
+
+ROWS_PER_BROWSER = 250
+"""A browser is replaced after this many rows, so that memory does not grow over a long run."""
+
+
+class Lane:
+    """It takes turns of any job with the same address, sign-in and known reads as its first."""
+
+    def __init__(self, job: Job, browsers: Launcher) -> None:
+        self._job, self._browsers = job, browsers
+        self._session: Session | None = None
+        self._url = job.move.url
+        self._at_entry = False
+        self._rows = 0
+
+    async def __aenter__(self) -> Self:
+        self._stack = AsyncExitStack()
+        self._kept = self._stack.enter_context(
+            KeptSignIn(self._job.workspace, self._url, self._job.bot.sign_in)
+        )
+        self._stack.push_async_callback(self._close)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def _close(self) -> None:
+        session, self._session, self._rows = self._session, None, 0
+        if session is not None:
+            with suppress(Stuck, TimeoutError):
+                async with asyncio.timeout(session.settings.patience):
+                    await self._keep(session)
+            await session.close()
+
+    async def _keep(self, session: Session) -> None:
+        if self._job.account is not None and session.alive:
+            self._kept.save(await session.state())
+
+    async def enter(self) -> bool:
+        """Get to the entry screen. Returns whether that took a sign-in."""
+        if self._session is not None and (
+            not self._session.alive or self._rows >= ROWS_PER_BROWSER
+        ):
+            await self._close()
+        if self._session is None:
+            session = Session(
+                self._browsers,
+                self._url,
+                self._job.bot.allow_read,
+                self._kept.load(),
+                writes=True,
+            )
+            self._session = await session.__aenter__()
+        session, signed_in = self._session, False
+        session.guard.policy = allow_reads
+        session.dismissed.clear()
+        if self._job.account is None:
+            await session.open(session.url)
+        elif signed_in := await self._job.account.enter(session):
+            self._url = session.url
+            await self._keep(session)
+        if (status := await session.tab.call("pageStatus")) >= 400:
+            raise Unreachable(f"the site answered {status}.")
+        self._at_entry = True
+        return signed_in
+
+    async def attempt(self, turn: Turn) -> Attempt:
+        """Try the row once. Raises Taken, or an InputError that no row could get past."""
+        self._rows += 1
+        may_sign_in = turn.job.account is not None
+        while True:
+            performer, error = None, None
+            try:
+                if not self._at_entry:
+                    await self.enter()
+                performer = self._performer(turn)
+                outcome = await performer.perform()
+            except RowError as caught:
+                outcome = _stopped(turn, performer, error := caught)
+                lost = outcome.status == "failed" and isinstance(error, NotFound)
+                if lost and may_sign_in and await self._signed_out():
+                    may_sign_in = False
+                    continue
+            except RpaError as caught:
+                if isinstance(caught, Taken) or performer is None or not performer.gate.marked:
+                    raise
+                outcome = _stopped(turn, performer, Stuck(str(caught)))
+            finally:
+                self._at_entry = False
+                if self._session is not None:
+                    self._session.guard.policy = allow_reads
+            if performer is not None and performer.gate.fault is not None:
+                raise performer.gate.fault
+            return await self._conclude(turn, outcome, performer, error)
+
+    def _performer(self, turn: Turn) -> Performer:
+        job, session, mark = turn.job, self._session, turn.mark
+        assert session is not None
+        gate = Gate(mark and (lambda: mark(performer.at)), job.bot.background)
+        session.guard.policy = gate
+        performer: Performer = Performer(
+            session,
+            job.move,
+            job.bot.steps,
+            turn.cells,
+            gate,
+            turn.files,
+            saved=turn.saved,
+            timings=job.timings,
+            detours=job.detours,
+            guide=job.guide,
+            mender=job.mender,
+            resume=turn.resume,
+        )
+        return performer
+
+    async def _signed_out(self) -> bool:
+        with suppress(Stuck):
+            if self._job.account is not None and self._session is not None:
+                return await self._job.account.prompt(self._session) is not None
+        return False
+
+    async def _conclude(
+        self, turn: Turn, outcome: Outcome, performer: Performer | None, error: RowError | None
+    ) -> Attempt:
+        job, values, session, wait = turn.job, turn.cells.values, self._session, None
+        hidden = [values[name] for name in job.bot.password_columns if values[name]]
+        if session is not None:
+            wait, session.guard.wait = session.guard.wait, None
+            if outcome.status != "succeeded" and await session.screenshot(
+                turn.picture, [*hidden, *job.secrets.values()]
+            ):
+                outcome = replace(outcome, screenshot=str(turn.picture.resolve()))
+        outcome = replace(
+            outcome,
+            message=job.secrets.mask(outcome.message, *hidden),
+            extracted={
+                name: job.secrets.mask(text, *hidden) for name, text in outcome.extracted.items()
+            },
+        )
+        trail = []
+        if performer is not None:
+            task = job.bot.task
+            trail = [Event(n, step.describe(task), ms) for n, step, ms in performer.taken]
+            trail += [Event(None, f"{w.method} answered {w.status}") for w in performer.gate.writes]
+        if passing := isinstance(error, Unreachable | BrowserGone):
+            await self._close()
+        # A live page may have redrawn itself, so a missing element is worth a second look.
+        tries = 4 if passing else 2 if isinstance(error, NotFound) else 1
+        return Attempt(outcome, trail, tries, isinstance(error, Unreachable), wait)
+
+
+def _stopped(turn: Turn, performer: Performer | None, error: RowError) -> Outcome:
+    """Once a row is marked, only the same form with errors shows that nothing was saved."""
+    said = str(error)
+    if performer is None:
+        return Outcome("failed", said[:1].upper() + said[1:])
+    if isinstance(error, NothingSaved) or (
+        isinstance(error, Refused) and not performer.gate.marked
+    ):
+        return Outcome(
+            "rejected", said[:1].upper() + said[1:] if said.startswith(("no ", "the ")) else said
+        )
+    steps, at = performer.steps, performer.at
+    task = turn.job.bot.task
+    where = f"Step {at + 1} ({steps[at].describe(task)})" if at < len(steps) else "At the end"
+    if not performer.gate.marked:
+        return Outcome("failed", f"{where}: {said}")
+    done = [str(n + 1) for n, step in enumerate(steps[:at]) if step.write]
+    state = f"Half saved by step {', '.join(done)}." if done else "A write was sent."
+    return Outcome("needs_review", f"{state} {where}: {said}")
