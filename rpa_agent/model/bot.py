@@ -130,6 +130,12 @@ class Bot(Stored):
         return next(new for new in ids if all(bot.id != new for bot in bots.values()))
 
     @property
+    def version(self) -> str:
+        """A short digest of what the bot does. Whom it signs in as, and where, is no part of it."""
+        doing = self.model_dump(mode="json", include={"task", "steps"}, exclude_defaults=True)
+        return digest(doing, length=10)
+
+    @property
     def writes(self) -> bool:
         return any(step.write for step in self.steps)
 
