@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -21,6 +22,9 @@ class Data(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
+Model = TypeVar("Model", bound=Data)
+
+
 class Stored(Data):
     """Data with a JSON file of its own."""
 
@@ -28,29 +32,37 @@ class Stored(Data):
     KIND: ClassVar[str]
     REMEDY: ClassVar[str]
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         body = {"format": self.FORMAT, **self.model_dump(mode="json", exclude_defaults=True)}
+        return (json.dumps(body, indent=1, ensure_ascii=False) + "\n").encode()
+
+    def save(self, path: Path) -> None:
         with replacing(path) as draft:
-            draft.write_text(json.dumps(body, indent=1, ensure_ascii=False) + "\n", "utf-8")
+            draft.write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            body = json.loads(path.read_bytes())
+            return cls.from_bytes(path.read_bytes(), str(path))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. {cls.REMEDY}") from None
+
+    @classmethod
+    def from_bytes(cls, data: bytes, where: str) -> Self:
+        try:
+            body = json.loads(data)
             version = body.pop("format", None) if isinstance(body, dict) else None
             if not isinstance(version, int):
                 raise ValueError("it has no format version")
             if version > cls.FORMAT:
                 raise InputError(
-                    f"{path}: this {cls.KIND} has format {version}, and this release reads up to "
+                    f"{where}: this {cls.KIND} has format {version}, and this release reads up to "
                     f"{cls.FORMAT}. Upgrade rpa-agent."
                 )
             return cls.model_validate(body)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. {cls.REMEDY}") from None
         except (ValueError, RecursionError) as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{path}: damaged {cls.KIND} ({cause}). {cls.REMEDY}") from None
+            raise InputError(f"{where}: damaged {cls.KIND} ({cause}). {cls.REMEDY}") from None
 
 
 def explain(error: ValidationError) -> str:
@@ -92,3 +104,13 @@ def read_text(path: Path, *, limit: int, encoding: str | None = None) -> str:
         raise InputError(
             f"{path}, line {line}: not {error.encoding} text. Save the file as UTF-8."
         ) from None
+
+
+def read_toml(path: Path, model: type[Model], *, limit: int) -> Model:
+    """A user's TOML file as typed data."""
+    try:
+        return model.model_validate(tomllib.loads(read_text(path, limit=limit)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}.") from None

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import datetime
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from rpa_agent.model import template
 from rpa_agent.model.errors import InputError
-from rpa_agent.model.files import Data, explain, read_text
+from rpa_agent.model.files import Data, read_toml
 from rpa_agent.model.text import label_key
 
 MAX_TASK_BYTES = 2**20
@@ -103,6 +102,10 @@ class Extract(Data):
             raise ValueError(f"not a regular expression: {error}") from None
         return self
 
+    @property
+    def is_file(self) -> bool:
+        return self.table is not None or self.download is not None
+
 
 class Task(Data):
     site: str
@@ -127,12 +130,7 @@ class Task(Data):
 
     @classmethod
     def load(cls, path: Path) -> Task:
-        try:
-            task = cls.model_validate(tomllib.loads(read_text(path, limit=MAX_TASK_BYTES)))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path}: not valid TOML: {error}.") from None
-        except ValidationError as error:
-            raise InputError(f"{path}: {explain(error)}.") from None
+        task = read_toml(path, cls, limit=MAX_TASK_BYTES)
         if not ((task.goal.text or "").strip() or (task.goal.url or "").strip()):
             raise InputError(f"{path}: [goal] needs text or url, to tell when a row has succeeded.")
         return task

@@ -1,0 +1,1 @@
+"""Workers, queues, schedules and live dispatch, on DBOS."""

@@ -1,0 +1,66 @@
+"""A process: the bots that each case goes through, in order."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import Field
+
+from rpa_agent.model import template
+from rpa_agent.model.bot import Bot
+from rpa_agent.model.errors import InputError
+from rpa_agent.model.files import Data, read_text, read_toml
+from rpa_agent.model.task import MAX_TASK_BYTES
+from rpa_agent.model.workspace import Workspace
+
+MOST_BOTS = 50
+
+
+class Process(Data):
+    bots: list[str] = Field(min_length=1, max_length=MOST_BOTS)
+
+
+def bots_named(workspace: Workspace, name: str) -> tuple[str, dict[str, Bot]]:
+    """A run's title and its bots. `name` is a bot's, or the path of a process file."""
+    path, bot = Path(name), name.removesuffix(".toml")
+    if name == bot or not path.is_file():
+        return bot, {bot: Bot.named(workspace, bot)}
+    if "[goal]" in read_text(path, limit=MAX_TASK_BYTES):  # a task's file names its bot
+        return path.stem, {path.stem: Bot.named(workspace, path.stem)}
+    names = read_toml(path, Process, limit=MAX_TASK_BYTES).bots
+    bots = {one: Bot.named(workspace, one) for one in names}
+    if len({one.id for one in bots.values()}) < len(names):
+        raise InputError(f"{path}: a bot is named twice, and would find its row already done.")
+    _check(path, bots)
+    return path.stem, bots
+
+
+def _check(path: Path, bots: dict[str, Bot]) -> None:
+    given, is_file = set(input_columns(bots)), dict[str, bool]()
+    for n, (name, bot) in enumerate(bots.items()):
+        task = bot.task
+        if n and bot.writes and task.key is None:
+            raise InputError(f'{path}: "{name}" writes after another bot, so its task needs a key.')
+        for label in file_fields(bot):
+            used = (c for text in task.fields[label].templates for c in template.columns(text))
+            if column := next((c for c in used if is_file.get(c) is False), None):
+                raise InputError(
+                    f'{path}: "{name}" would upload the file that a page\'s text names ({column}). '
+                    "Only a download or a table can feed a file field."
+                )
+        if len(bots) > 1 and (twice := sorted(set(task.extract) & {*given, *is_file})):
+            raise InputError(f'{path}: "{name}" extracts "{twice[0]}", which the case already has.')
+        is_file |= {column: what.is_file for column, what in task.extract.items()}
+
+
+def input_columns(bots: dict[str, Bot]) -> list[str]:
+    """The columns that the rows must have: those that no earlier bot extracts."""
+    needed, extracted = [], set[str]()
+    for bot in bots.values():
+        needed += [name for name in bot.task.columns if name not in extracted]
+        extracted |= set(bot.task.extract)
+    return list(dict.fromkeys(needed))
+
+
+def file_fields(bot: Bot) -> list[str]:
+    return [step.field for step in bot.steps if step.field and step.target.control == "file"]
