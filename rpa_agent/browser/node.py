@@ -54,6 +54,10 @@ class Node:
     column: str
     rows: Sequence[tuple[int, str]] = ()
     """The rows that it is in, innermost first, with its column in each."""
+    near: Sequence[str] = ()
+    """The names of the elements just before and after it. Only a `placed` scan gives this."""
+    at: tuple[int, int] | None = None
+    """Pixels from the page's left and top. Only a `placed` scan gives this."""
 
     @property
     def sections(self) -> list[str]:

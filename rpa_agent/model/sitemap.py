@@ -67,6 +67,10 @@ class Cues(Data):
     """Where in its row a record's element stands."""
     twin: bool = False
     """Another element on its screen has the same name."""
+    near: tuple[str, ...] = ()
+    """The names of the elements just before and after it."""
+    at: tuple[int, int] | None = None
+    """Roughly where it is on the page: pixels from the left and from the top."""
 
     @property
     def sections(self) -> list[str]:

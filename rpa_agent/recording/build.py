@@ -142,6 +142,10 @@ class _Builder:
                 if sighting.hides and not sighting.modal and sighting in self.element_of:
                     hidden = {self.element_of[s] for s in sighting.hides if s in self.element_of}
                     elements[self.element_of[sighting]].hides = tuple(sorted(hidden))
+        # A neighbour is named only as the map names it anyway.
+        kept = {element.name for element in elements.values()}
+        for element in elements.values():
+            element.near = tuple(name for name in element.near if name in kept)
         return [*elements.values(), *_enter_keys(list(elements.values()))]
 
     def _element(
@@ -171,6 +175,8 @@ class _Builder:
             form=node.form,
             record=signature,
             column=column,
+            near=() if signature else tuple(node.near),
+            at=None if signature or node.at is None else (node.at[0], node.at[1]),
             behind=behind,
             effect=effect,
             to=to,

@@ -49,8 +49,21 @@ function describe(el, kind, names, trail) {
   };
 }
 
-/** Describe what can be used now. @param {{root?: number, row?: number, fields?: boolean, hint?: string}} options */
-function scan({ root, row, fields, hint }) {
+/** Add where each element stands, and among which others. @template {{ref: number, name: string}} T @param {T[]} nodes */
+function withPlaces(nodes) {
+  const rough = (/** @type {number} */ pixels) => Math.round(pixels / 10) * 10 || 0;
+  return nodes.map((node, n) => {
+    const box = deref(node.ref).getBoundingClientRect();
+    const near = [...nodes.slice(Math.max(n - 2, 0), n), ...nodes.slice(n + 1, n + 3)].map((other) => other.name);
+    return { ...node, near: near.filter(Boolean), at: [rough(box.left + scrollX), rough(box.top + scrollY)] };
+  });
+}
+
+/**
+ * Describe what can be used now.
+ * @param {{root?: number, row?: number, fields?: boolean, hint?: string, placed?: boolean}} options
+ */
+function scan({ root, row, fields, hint, placed }) {
   const trailOf = trailFinder();
   const scope = row ?? root;
   const box = scope ? deref(scope) : document.body;
@@ -58,12 +71,13 @@ function scan({ root, row, fields, hint }) {
   /** @type {[El, Kind][]} */
   const candidates = [...(own ? [/** @type {[El, Kind]} */ ([box, own])] : []), ...effective(box)];
   const squash = (/** @type {string} */ text) => text.toLowerCase().replace(/[^a-z0-9]/g, "");
-  return candidates.flatMap(([el, kind]) => {
+  const nodes = candidates.flatMap(([el, kind]) => {
     if (fields !== undefined && fields !== Boolean(kind.control)) return [];
     const names = namesOf(el, kind);
     if (hint && !names.some((name) => squash(name).includes(squash(hint)))) return [];
     return [{ ...describe(el, kind, names, trailOf(el)), column: row ? columnOf(el, box) : "" }];
   });
+  return placed ? withPlaces(nodes) : nodes;
 }
 
 /** Everything that recording needs to know of a page: its elements, and the rows that they are in. */
@@ -90,7 +104,7 @@ function survey() {
     rows[refOf(el)] = { box: refOf(list), signature: listSignature(el), table, cells, look: look.sort().join(" ") };
     return true;
   };
-  const nodes = scan({}).map((node) => {
+  const nodes = scan({ placed: true }).map((node) => {
     const el = deref(node.ref);
     return { ...node, rows: [el, ...ancestors(el, 9)].filter(noted).map((row) => [refOf(row), columnOf(el, row)]) };
   });

@@ -1,0 +1,1 @@
+"""Repairing a bot after its site has changed."""
