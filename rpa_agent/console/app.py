@@ -1,0 +1,46 @@
+"""The application: its routes, static files and errors."""
+
+from __future__ import annotations
+
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from rpa_agent.console.guard import Guard
+from rpa_agent.console.pages import bots, builder, jobs, sites
+from rpa_agent.console.visit import Console, Visit
+from rpa_agent.model.errors import RpaError
+
+
+def create_app(console: Console) -> Guard:
+    app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False)
+    app.state.console = console
+    for pages in (sites, builder, bots, jobs):
+        app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+
+    @app.exception_handler(HTTPException)
+    def refuse(request: Request, error: HTTPException) -> Response:
+        visit, status = Visit(request), error.status_code
+        if visit.wants_json:
+            return JSONResponse({"detail": error.detail}, status)
+        title = HTTPStatus(status).phrase if request.method == "GET" else "That did not work"
+        return visit.page("error.html", status=status, title=title, message=error.detail)
+
+    @app.exception_handler(RpaError)
+    def bad_input(request: Request, error: RpaError) -> Response:
+        return refuse(request, HTTPException(400, str(error)))
+
+    @app.exception_handler(RequestValidationError)
+    def bad_call(request: Request, error: RequestValidationError) -> Response:
+        # FastAPI's own answer repeats the input, which may hold a secret.
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"][1:])) or fault["loc"][0]
+        return refuse(request, HTTPException(422, f"{where}: {fault['msg']}."))
+
+    return Guard(app, console.token)

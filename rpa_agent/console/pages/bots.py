@@ -1,0 +1,52 @@
+"""Bots: their plans, paths, learning curves and repairs."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from rpa_agent.console.honeycomb import Honeycomb
+from rpa_agent.console.visit import Visiting
+from rpa_agent.model.bot import Bot
+from rpa_agent.model.errors import InputError
+from rpa_agent.model.workspace import Workspace
+
+router = APIRouter()
+
+
+def stored_bots(workspace: Workspace) -> tuple[dict[str, Bot], list[str]]:
+    """The bots that can be read, and what is wrong with each of the others."""
+    bots, faults = {}, []
+    for name in workspace.bots():
+        try:
+            bots[name] = Bot.named(workspace, name)
+        except InputError as error:
+            faults.append(str(error))
+    return bots, faults
+
+
+@router.get("/bots")
+def bots(visit: Visiting) -> Response:
+    found, faults = stored_bots(visit.workspace)
+    tasks = {file.stem for file in visit.workspace.root.glob("tasks/*.toml")}
+    drafts = sorted(tasks - set(visit.workspace.bots()))
+    return visit.page("bots.html", bots=found, faults=faults, drafts=drafts)
+
+
+@router.get("/bots/{name}")
+def bot(visit: Visiting, name: str, rows: str = "") -> Response:
+    found = Bot.named(visit.workspace, name)
+    return visit.page(
+        "bot.html", name=name, bot=found, rows=rows, path=_path(visit.workspace, found), curve=None
+    )
+
+
+def _path(workspace: Workspace, bot: Bot) -> list[int]:
+    """The spots of its steps. Empty if the map lacks one, as after an import or a new recording."""
+    with suppress(InputError, KeyError):
+        graph = Honeycomb.named(workspace, bot.task.site).graph
+        places = (step.element.partition("/") for step in bot.steps)
+        return [graph.index[screen, element] for screen, _, element in places]
+    return []
