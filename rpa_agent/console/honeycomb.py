@@ -66,13 +66,13 @@ class Honeycomb:
         """What static/map.js draws. Neighbouring cells are one unit apart, and y points down."""
         hexmap, hierarchy = self.hexmap, self.hexmap.hierarchy
         shapes = merged_regions(hexmap, voronoi_cells(hexmap.cells) * (1, -1), depth=3)
-        modules = sorted(code for code in shapes if len(code) == 1)
+        modules: list[Code] = sorted(code for code in shapes if len(code) == 1)
         screens = {hierarchy.view_code(View(screen.id)): screen for screen in self.site.screens}
         elements = [element for _, element in self.graph.spots]
 
         def region(code: Code) -> dict[str, Any]:
             centre, edge = shapely.get_coordinates(
-                shapely.maximum_inscribed_circle(shapes[code], 0.2)
+                shapely.maximum_inscribed_circle([shapes[code]], 0.2)
             )
             return {
                 "name": hierarchy.regions[code].name,

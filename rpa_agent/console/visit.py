@@ -31,7 +31,8 @@ class Visit:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._console: Console = request.app.state.console
-        self.workspace, self.jobs = self._console.workspace, self._console.jobs
+        self.workspace: Workspace = self._console.workspace
+        self.jobs: Jobs = self._console.jobs
         self._path: str = request.scope["path"]
 
     @property
