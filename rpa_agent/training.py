@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rpa_agent.hexmap.picture import draw_map
 from rpa_agent.learning import Learned, NoPathError, learn_path, learn_site_policy
 from rpa_agent.learning.referee import shortest_path
-from rpa_agent.model.bot import Bot, Detours, Step
+from rpa_agent.model.bot import Bot, Curve, Detours, Step
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.graph import SiteGraph, View
 from rpa_agent.model.sitemap import Samples, SiteMap
@@ -132,8 +132,15 @@ class Trainer:
     def _save(self) -> Training:
         folder, learned, rules = self._workspace.policy(self.name), self._learned, self._rules
         bot = self._bot() if rules.complete else None
+        shortest = len(shortest_path(rules) or ())
         if bot is not None:
             learned.save(folder / "weights.safetensors")
+            Curve(
+                algo=learned.algo,
+                shortest=shortest,
+                returns=[round(total, 2) for total in learned.returns],
+                lengths=[(check.episodes, check.length) for check in learned.checks],
+            ).save(Curve.file(self._workspace, self.name))
             self._detours().save(Detours.file(self._workspace, self.name))
             bot.save(self._workspace.bot_file(self.name))
             title = f"{self.name} on {self.task.site}"
@@ -147,7 +154,7 @@ class Trainer:
             name=self.name,
             bot=bot,
             steps=len(learned.path),
-            shortest=len(shortest_path(rules) or ()),
+            shortest=shortest,
             episodes=learned.episodes,
             seconds=learned.seconds,
             path=self._workspace.bot_file(self.name),

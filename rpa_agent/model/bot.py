@@ -43,6 +43,14 @@ class Step(Data):
     """For `submit`: the fields that the page may change by itself."""
     selectors: tuple[str, ...] = ()
     """For an imported step: the recorder's selectors, best first. BLANK stands for `value`."""
+    via: str | None = None
+    """For a repaired step that now reads otherwise: the name in the task's `via` that it is."""
+
+    @property
+    def mark(self) -> str:
+        """Equal for two steps that use the same element in the same place."""
+        target = self.target
+        return digest(self.field, self.address, target.name, target.href, target.html_name)
 
     def describe(self, task: Task) -> str:
         """The step in plain words."""
@@ -79,6 +87,24 @@ class Detours(Stored):
         return workspace.policy(bot) / "detours.json"
 
 
+class Curve(Stored):
+    """How training went."""
+
+    KIND = "learning curve"
+    REMEDY = "Train the bot again with `rpa train`."
+
+    algo: str
+    shortest: int
+    returns: list[float]
+    """One for each episode, exploration included."""
+    lengths: list[tuple[int, int | None]]
+    """After so many episodes: the greedy policy's steps, or None if it missed the goal."""
+
+    @staticmethod
+    def file(workspace: Workspace, bot: str) -> Path:
+        return workspace.policy(bot) / "curve.json"
+
+
 class Bot(Stored):
     KIND = "bot"
     REMEDY = "Train it again with `rpa train`."
@@ -91,6 +117,8 @@ class Bot(Stored):
     background: tuple[str, ...] = ()
     task: Task
     steps: list[Step]
+    refused: tuple[str, ...] = ()
+    """The marks of the steps that a person has rolled back. No repair brings one back."""
 
     @model_validator(mode="after")
     def _steps_fit_the_task(self) -> Self:
