@@ -81,7 +81,7 @@ class Honeycomb:
                 "centre": centre.round(2).tolist(),
                 "room": round(float(np.hypot(*(edge - centre))), 2),
                 # Steps of the golden angle keep neighbouring families apart.
-                "hue": round(250 + 137.5 * modules.index(code[:1])) % 360,
+                "hue": round(62 + 137.5 * modules.index(code[:1])) % 360,
             }
 
         return {

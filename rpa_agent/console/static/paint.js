@@ -136,7 +136,7 @@ export class Painter {
     const lit = this.hexagons(cells.filter((n) => n === spot || found?.has(n) || path.includes(n)));
     this.pen.fillStyle = path.length ? (this.dark ? "#7a5a14" : "#ffe29a") : HONEY;
     this.pen.fill(lit);
-    this.outline(lit, this.ground, this.camera.scale >= DETAIL.grid ? 1 : 0.01);
+    this.outline(lit, found ? this.ink : this.ground, 1);
     const chosen = screens.find(({ id }) => id === screen);
     if (chosen) this.outline(this.outlines.get(chosen), this.ink, 1.5);
     this.outline(this.hexagons([spot, hovered].filter((n) => n >= 0)), this.ink, 2);
