@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.console.serving import console_in, opened_browser
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")
