@@ -60,12 +60,12 @@ class Session:
         self.unanswered: list[str] = []
         self.downloads: list[Download] = []
         self.dismissed: list[str] = []
-        self._launcher, self._allow_read, self._state = launcher, allow_read, state
+        self.launcher, self._allow_read, self._state = launcher, allow_read, state
         self._tabs: list[Tab] = []
         self._windows_seen = self._windows_before = 0
 
     async def __aenter__(self) -> Self:
-        self._browser = await self._launcher.launch()
+        self._browser = await self.launcher.launch()
         try:
             with translated():
                 await self._start()
@@ -78,8 +78,8 @@ class Session:
         state = dict(self._state or {})
         per_tab = state.pop("session_storage", None)
         self.context = await self._browser.new_context(
-            viewport=None if self._launcher.headed else {"width": 1440, "height": 1000},
-            no_viewport=self._launcher.headed,
+            viewport=None if self.launcher.headed else {"width": 1440, "height": 1000},
+            no_viewport=self.launcher.headed,
             storage_state=state or None,  # type: ignore[arg-type]
             extra_http_headers=self._headers,
             service_workers="block",

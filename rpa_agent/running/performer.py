@@ -18,7 +18,7 @@ from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import PageChanged, Unreachable
 from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
 from rpa_agent.model.bot import Detours, Step
-from rpa_agent.model.outcome import Outcome, RowError, Stuck
+from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.text import fold, squeeze
 from rpa_agent.model.timings import FAILURE_MS, Timings
@@ -50,6 +50,9 @@ class Mender(Protocol):
 
     async def mend(self, row: Performer, error: NotFound) -> bool:
         """Give the row new `steps` and `at`, and say so. Or raise Stuck with a better cause."""
+
+    async def refused(self, row: Performer, error: Refused) -> None:
+        """Hear of a refusal while its page is showing. May raise a better one."""
 
     async def before_write(self, row: Performer) -> None:
         """Raise Stuck if a repaired path must not write."""
@@ -108,6 +111,10 @@ class Performer:
                 ):
                     raise
                 continue
+            except Refused as error:
+                if self.mender is not None:
+                    await self.mender.refused(self, error)
+                raise
             self.at += 1
             if self.guide is not None and self.at == len(self.steps):
                 self.steps, complete = await self.guide(self.session, self.steps, self.typed)
@@ -118,6 +125,14 @@ class Performer:
         if self.mender is not None:
             self.mender.succeeded(self)
         return outcome
+
+    async def restart(self, steps: list[Step]) -> None:
+        """Begin again from the entry screen, with other steps. Only for a row with no mark."""
+        self.gate.browsing = True
+        await self.session.open(self.session.url)
+        self.steps, self.at, self.detours = steps, 0, Detours
+        self.form, self.record = Form(self.session, self.move), None
+        self.typed, self.taken, self._list, self._reply = [], [], "", ""
 
     async def _go_on_from(self, progress: Progress) -> None:
         """Marked at once: the row is half saved, so no stop from here on is `failed`."""
@@ -374,7 +389,10 @@ class Performer:
             for step in detours.steps[
                 min(fitting, key=lambda address: (address.count("{}"), -len(address)))
             ]:
-                await self._act(step, await locate(self.session, step.target, self.move))
+                try:
+                    await self._act(step, await locate(self.session, step.target, self.move))
+                except NotFound:
+                    return False
                 await self.session.settle(timers=False)
             if self.move.fits(self.steps[detours.rejoin].address, url := self.session.tab.url):
                 self.at = detours.rejoin
