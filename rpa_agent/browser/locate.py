@@ -70,7 +70,7 @@ def best_matches(wanted: Cues, nodes: Sequence[Node], move: Move) -> list[Node]:
     return [node for score, node in scored if score == top]
 
 
-def _interchangeable(nodes: Sequence[Node]) -> bool:
+def interchangeable(nodes: Sequence[Node]) -> bool:
     """Two links to one address, or a form's button at its top and its bottom, or repeated fields."""
     first = nodes[0]
     if first.href:
@@ -79,6 +79,21 @@ def _interchangeable(nodes: Sequence[Node]) -> bool:
     return alike and bool(
         (first.control and first.html_name) or (first.submits and first.form and not first.rows)
     )
+
+
+def _disagrees(wanted: Cues, node: Node) -> list[str]:
+    """The cues by which the server knows it, where the node's are not the recorded ones."""
+    cues = ("html_name", "form")
+    return [cue for cue in cues if getattr(wanted, cue) not in ("", getattr(node, cue))]
+
+
+def contenders(wanted: Cues, node: Node, nodes: Sequence[Node]) -> list[Node]:
+    """The other nodes that have what this one lacks: the recorded `name`, or the recorded form.
+
+    If there are any, its label may have passed to a look-alike.
+    """
+    cues = _disagrees(wanted, node)
+    return [n for n in nodes if any(getattr(n, cue) == getattr(wanted, cue) for cue in cues)]
 
 
 async def find_all(
@@ -112,9 +127,13 @@ async def _select(session: Session, wanted: Cues, selectors: Sequence[str]) -> l
             for name in (node.name, *node.aliases)
             if name
         )
-        if found and named and (len(found) == 1 or (found[0].href and _interchangeable(found))):
+        if found and named and (len(found) == 1 or (found[0].href and interchangeable(found))):
             return found
     return []
+
+
+async def _is_contested(session: Session, wanted: Cues, node: Node) -> bool:
+    return bool(_disagrees(wanted, node) and contenders(wanted, node, await session.tab.scan()))
 
 
 async def locate(
@@ -129,10 +148,12 @@ async def locate(
                 if selectors
                 else find_all(session, wanted, move)
             )
-            if len(found) > 1 and not _interchangeable(found):
+            if len(found) > 1 and not interchangeable(found):
                 problem = f"cannot be told from {len(found) - 1} more like it"
             elif found and found[0].disabled:
                 problem = "is disabled"
+            elif found and not selectors and await _is_contested(session, wanted, found[0]):
+                problem = "is not the same control as when it was recorded"
             elif found:
                 return found[0]
             else:

@@ -1,0 +1,98 @@
+"""What the live site shows, in the form that a bot may keep: at its own addresses, with no contents."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from rpa_agent.browser.node import Node
+from rpa_agent.browser.survey import Survey
+from rpa_agent.healing.elements import Recorded
+from rpa_agent.model.address import path_of
+from rpa_agent.model.bot import Step
+from rpa_agent.model.sitemap import BLANK, Cues, Element, Screen
+from rpa_agent.recording.addresses import Addresses
+from rpa_agent.recording.atlas import Atlas
+from rpa_agent.recording.build import Built, build
+from rpa_agent.recording.contents import Scrubber
+from rpa_agent.recording.visits import Route, Visit
+
+_SHORTEST_CONTENT = 3
+
+
+class Sight:
+    """The site as one row meets it. `values` are that row's, which no repair may hold."""
+
+    def __init__(self, recorded: Recorded, values: Collection[str] = ()) -> None:
+        self.recorded = recorded
+        known = recorded.bot.model_dump_json() + (
+            recorded.site.model_dump_json() if recorded.site else ""
+        )
+        self.contents = frozenset(
+            value for value in values if len(value) >= _SHORTEST_CONTENT and value not in known
+        )
+        self._scrub = Scrubber(self.contents)
+
+    def atlas(self, entry: str, here: str = "", step: Step | None = None) -> Atlas:
+        """An empty one. If the page `here` is the step's, it knows which parts name a record."""
+        addresses = Addresses({})
+        addresses.learn_typed(here, self.contents)
+        if step is not None and self.recorded.move.fits(step.address, here):
+            ours, theirs = path_of(step.address).rstrip("/").split("/"), addresses.segments(here)
+            shift = len("/".join(theirs).rstrip("/").split("/")) - len(ours)
+            for place, segment in enumerate(ours, shift):
+                if segment == BLANK:
+                    addresses.learn(here, [place])
+                elif BLANK in segment:
+                    addresses.learn_numbered(here, place)
+        return Atlas(addresses, entry)
+
+    def build(self, atlas: Atlas) -> Built:
+        built = build(atlas)
+        for screen in built.screens:
+            screen.address = self._at_home(screen.address)
+            for element in screen.elements:
+                element.href, element.action = map(self._at_home, (element.href, element.action))
+                self._clean(element)
+        return built
+
+    def cues_of(self, node: Node, survey: Survey, step: Step, entry: str) -> Cues | None:
+        """One node of the page, as recording would have kept it."""
+        atlas = self.atlas(entry, survey.url, step)
+        atlas.add(visit := Visit.of(Route(survey.url, texts=self.contents), survey))
+        built = self.build(atlas)
+        with suppress(StopIteration):
+            own = next(built.element_of.get(s) for s in visit.sightings if s.node is node)
+            element = next(e for e in built.screens[0].elements if e.id == own and not e.record)
+            cues = {name: getattr(element, name) for name in Cues.model_fields}
+            # One page alone does not show which of its neighbours are records, or twins.
+            return Cues(
+                **{**cues, "near": step.target.near, "twin": element.twin or step.target.twin}
+            )
+        return None
+
+    def is_clean(self, screen: Screen) -> bool:
+        text = screen.model_dump_json()
+        return not any(value in text for value in self.contents)
+
+    def _clean(self, element: Element) -> None:
+        def plain(texts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(text for text in texts if not any(v in text for v in self.contents))
+
+        if not plain((element.name,)):
+            element.name = self._scrub.name(element.name)
+        if plain(element.trail) != element.trail:
+            element.trail = self._scrub.trail(element.trail)
+        element.aliases, element.near = plain(element.aliases), plain(element.near)
+
+    def _at_home(self, address: str) -> str:
+        """Undo `--url`, where that puts the app under another path."""
+        move = self.recorded.move
+        there = move.apply("")
+        tail = urlsplit(move.url).path.rstrip("/").removeprefix(there)
+        home = urlsplit(self.recorded.bot.url).path.rstrip("/").removesuffix(tail)
+        if not address or not f"{path_of(address)}/".startswith(f"{there}/"):
+            return address
+        moved = home + address.removeprefix(there)
+        return moved if moved.startswith("/") else f"/{moved}"
