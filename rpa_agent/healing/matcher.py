@@ -7,14 +7,15 @@ no score can outweigh come last.
 
 from __future__ import annotations
 
+import heapq
 import math
 import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from rpa_agent.browser.node import Node
-from rpa_agent.healing.matcher_evidence import Comparison, Evidence
-from rpa_agent.healing.matcher_wording import code_words, opposed, words_in, words_of
+from rpa_agent.healing.matcher_evidence import FAR, Comparison, Evidence
+from rpa_agent.healing.matcher_wording import code_words, opposed, renumbered, words_in, words_of
 from rpa_agent.model.address import Move
 from rpa_agent.model.sitemap import Cues
 
@@ -28,30 +29,32 @@ class Model(NamedTuple):
 # From `python benchmarks/relocate.py FILE --fit`.
 MODEL = Model(
     Evidence(
-        name_same=2.0,
-        name_alike=3.0,
-        name_within=2.5,
-        nameless=2.0,
-        href_same=1.5,
-        href_alike=1.5,
-        href_differs=1.5,
-        id_alike=3.5,
-        html_name=6.0,
-        role=1.5,
-        tag=1.0,
+        name_same=1.8,
+        name_alike=3.2,
+        name_within=3.5,
+        nameless=2.4,
+        reworded=1.7,
+        href_alike=2.1,
+        href_differs=2.0,
+        id_alike=2.8,
+        html_name=6.6,
+        role=2.0,
+        tag=1.2,
         landmark=1.0,
         section=2.0,
         form=2.0,
-        near=2.0,
-        is_neighbour=2.0,
-        down=3.5,
-        across=1.2,
+        near=1.5,
+        is_neighbour=1.3,
+        down=3.9,
+        across=1.4,
     ),
-    gone=5.0,
+    gone=7.2,
 )
-SURE = 0.6
+SURE = 2 / 3
 SURE_WHEN_STRICT = 0.9
 
+_MOST = 500
+"""How many of a page's elements are weighed in full."""
 _TAKE_THE_SAME_VALUE = (
     {"text", "date", "richtext", "autocomplete", "picker"},
     {"select", "dropdown", "radio", "autocomplete", "picker"},
@@ -78,37 +81,51 @@ def rank(wanted: Cues, nodes: Sequence[Node], move: Move, model: Model = MODEL) 
     """The nodes that could be the recorded element, likeliest first."""
     comparison = Comparison(wanted, move)
     kinds = {wanted.control}.union(*(k for k in _TAKE_THE_SAME_VALUE if wanted.control in k))
-    weighed = [(node, comparison.of(node)) for node in nodes if node.control in kinds]
+    fitting = (node for node in nodes if node.control in kinds)
+    weighed = [(n, comparison.of(n)) for n in heapq.nlargest(_MOST, fitting, comparison.glance)]
     odds = [math.exp(sum(map(operator.mul, model.weights, e)) - model.gone) for _, e in weighed]
     total = 1 + sum(odds)
     found = [Candidate(*pair, one / total) for pair, one in zip(weighed, odds, strict=True)]
     return sorted(found, key=lambda candidate: -candidate.probability)
 
 
-def choose(wanted: Cues, ranked: Sequence[Candidate], *, strict: bool) -> Node | None:
+def choose(
+    wanted: Cues, ranked: Sequence[Candidate], *, strict: bool, enough: float = SURE
+) -> Node | None:
     if wanted.record or not ranked:  # a record is picked by its value, never by its looks
         return None
     best = ranked[0]
     sure = sum(c.probability for c in ranked if c is best or _is_copy(c.node, best.node))
-    if sure < (SURE_WHEN_STRICT if strict else SURE) or _is_another(wanted, best):
+    if sure < (SURE_WHEN_STRICT if strict else enough) or _is_another(wanted, best):
         return None
     return best.node if not strict or _is_proven(wanted, best) else None
 
 
 def _is_copy(one: Node, other: Node) -> bool:
-    """A form's button at its top and its bottom: neither is the other's rival."""
+    """A link that is given twice, or a form's button at its top and its bottom, is no rival."""
+    if one.href:
+        return (one.href, one.name) == (other.href, other.name)
     same = one.submits and one.form == other.form and one.sends_to == other.sends_to
     return same and bool(one.form) and one.key == other.key
 
 
 def _is_another(wanted: Cues, best: Candidate) -> bool:
     node, evidence, _ = best
+    own = (evidence.name_alike, evidence.name_within, evidence.nameless, evidence.same_address)
+    if max(*own, evidence.id_alike, evidence.html_name) <= 0:  # it has only taken the place
+        return True
     if wanted.name and node.name and not wanted.control and opposed(wanted.name, node.name):
         return True
-    if not evidence.name_same and words_of(node.name) in set(map(words_of, wanted.near)):
+    theirs = words_of(node.name)
+    if renumbered(words_of(wanted.name), theirs):
+        return True
+    if not evidence.name_same and theirs in set(map(words_of, wanted.near)):
+        return True
+    # Pages repeat their links further down. Only a code or a heading shows that it moved there.
+    if evidence.down < -FAR and not (evidence.id_alike == 1 or evidence.section > 0):
         return True
     # A twin's name never singled it out, so something that did must still hold.
-    told_apart = evidence.href_same or evidence.section > 0 or evidence.id_alike == 1
+    told_apart = evidence.same_address or evidence.section > 0 or evidence.id_alike == 1
     return wanted.twin and not (told_apart or (evidence.html_name > 0 and evidence.section == 0))
 
 
@@ -124,5 +141,4 @@ def _is_proven(wanted: Cues, best: Candidate) -> bool:
     context = words_in(wanted.sections) | code_words(wanted.form)
     ours, theirs = words_of(wanted.name), words_of(node.name)
     called = evidence.name_same or (evidence.name_within and ours ^ theirs <= context)
-    agrees = evidence.href_same or evidence.form or evidence.section > 0 or evidence.near >= 0.5
-    return bool(called and agrees)
+    return bool(called and (evidence.same_address or evidence.in_company))

@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import ratio
 
 from rpa_agent.browser.node import Node
-from rpa_agent.healing.matcher_wording import Words, code_words, overlap, words_in, words_of
+from rpa_agent.healing.matcher_wording import (
+    Words,
+    code_words,
+    likeness,
+    overlap,
+    renumbered,
+    words_in,
+    words_of,
+)
 from rpa_agent.model.address import Move, blanks_pattern, path_of
 from rpa_agent.model.sitemap import BLANK, Cues
 from rpa_agent.model.text import label_key
 
+FAR = math.log(2)
+"""A move down or up that doubles or halves an element's depth."""
 _LANDMARKS = frozenset({"nav", "header", "footer", "aside", "form", "dialog"})
+_ANY_BUTTON = re.compile(r"\W*_?(action|op|cmd|do|intent|submit|commit|button)", re.IGNORECASE)
+"""Buttons that do different things share these names, and differ in their values."""
 _HALF_A_SCREEN = 500
 _A_WORD_ACROSS = 100
+_A_LINE = 20
 _UNKNOWN_MOVE = (0.2, 0.7)
 """How far down and across an element is taken to have moved, if its place was not recorded."""
 
@@ -28,7 +42,8 @@ class Evidence(NamedTuple):
     name_alike: float
     name_within: float
     nameless: float
-    href_same: float
+    reworded: float
+    """It has the same address under another name."""
     href_alike: float
     href_differs: float
     id_alike: float
@@ -43,9 +58,26 @@ class Evidence(NamedTuple):
     down: float
     across: float
 
+    @property
+    def same_address(self) -> bool:
+        return self.href_alike == 1 and not self.href_differs
+
+    @property
+    def in_company(self) -> bool:
+        """It is in the same form, under the same heading or among the same neighbours."""
+        return self.form > 0 or self.section > 0 or self.near >= 0.5
+
 
 def _landmarks(trail: Sequence[str]) -> Words:
     return _LANDMARKS.intersection(part.partition(":")[0] for part in trail)
+
+
+def _sent_as(wanted: Cues, node: Node) -> float:
+    if not (wanted.html_name and node.html_name) or wanted.role == "link":
+        return 0.0
+    if wanted.html_name != node.html_name:
+        return -0.5
+    return float(bool(wanted.control) or not _ANY_BUTTON.fullmatch(wanted.html_name))
 
 
 def _after_origin(url: str) -> str:
@@ -61,10 +93,26 @@ class Comparison:
         self.neighbours = set(map(words_of, wanted.near)) - set(map(words_of, self.names))
         self._near = words_in(wanted.near)
         self._id, self._href = code_words(wanted.html_id), code_words(wanted.href)
+        folder, _, last = path_of(wanted.href).rstrip("/").rpartition("/")
+        self._last_segment = last.partition(BLANK)[0] if folder else ""
         self._landmarks = _landmarks(wanted.trail)
         self._section = words_in(wanted.sections[-1:])
         self._by_name: dict[tuple[str, ...], tuple[float, float, float, float]] = {}
         self._by_trail: dict[tuple[str, ...], tuple[float, float]] = {}
+
+    def glance(self, node: Node) -> float:
+        """A rough likeness, at a tenth of the cost of `of`."""
+        wanted, name = self.wanted, node.name.lower()
+        alike = [ratio(old.lower(), name) / 100 for old in self.names] or [not name]
+        return (
+            2 * max(alike)
+            + (ratio(wanted.href, _after_origin(node.href)) / 100 if wanted.href else 0)
+            + 2 * (bool(wanted.html_name) and wanted.html_name == node.html_name)
+            + 2 * (bool(wanted.html_id) and wanted.html_id == node.html_id)
+            + (wanted.trail == tuple(node.trail))
+            + (wanted.near == tuple(node.near))
+            + sum(self._moved(node)) / 2
+        )
 
     def of(self, node: Node) -> Evidence:
         wanted = self.wanted
@@ -74,12 +122,14 @@ class Comparison:
         if trail not in self._by_trail:
             self._by_trail[trail] = self._containers(node)
         named = self._by_name[names]
-        coded = bool(wanted.html_name and node.html_name)
-        return Evidence(
+        sent_as = _sent_as(wanted, node)
+        same_address, *address = self._address(node.href)
+        evidence = Evidence(
             *named,
-            *self._address(node.href),
+            same_address * (1 - named[2]),
+            *address,
             overlap(self._id, code_words(node.html_id)) if self._id else 0.0,
-            coded * (1.0 if wanted.html_name == node.html_name else -0.5),
+            sent_as,
             float(wanted.role == node.role and wanted.control == node.control),
             float(wanted.tag == node.tag),
             *self._by_trail[trail],
@@ -88,6 +138,11 @@ class Comparison:
             -float(not named[0] and self._is_neighbour(node.name)),
             *self._moved(node),
         )
+        # The server knows it by its name in its form, wherever it is drawn.
+        identified = sent_as > 0 and evidence.in_company
+        # If its neighbours and its container came along, it is the layout that changed.
+        carried = max(self._by_trail[trail]) > 0 and evidence.near > 0.75 and evidence.down > -FAR
+        return evidence._replace(down=0.0, across=0.0) if identified or carried else evidence
 
     def _names(self, names: Sequence[str]) -> tuple[float, float, float, float]:
         pairs = [(old, new) for old in self.names for new in names if words_of(new)]
@@ -102,7 +157,9 @@ class Comparison:
         blanked = BLANK in old and blanks_pattern(label_key(old)).fullmatch(label_key(new))
         if ours == theirs or blanked:
             return 1.0, 1.0, 1.0
-        spelled = 2 * Indel.normalized_similarity(old.lower(), new.lower()) - 1
+        if renumbered(ours, theirs):
+            return 0.0, 0.0, 0.0
+        spelled = ratio(old.lower(), new.lower()) / 50 - 1
         shared = overlap(ours, theirs)
         return 0.0, max(shared, spelled), float(shared > 0.25 and (ours < theirs or theirs < ours))
 
@@ -110,16 +167,19 @@ class Comparison:
         pattern = self.wanted.href
         if not (pattern and href):
             return 0.0, 0.0, 0.0
-        if self.move.fits(path_of(pattern), href):
-            return float(self.move.fits(pattern, href)), 1.0, 0.0
-        return 0.0, overlap(self._href, code_words(_after_origin(href))), -1.0
+        same_path = self._last_segment in href and self.move.fits(path_of(pattern), href)
+        if same_path and self.move.fits(pattern, href):
+            return 1.0, 1.0, 0.0
+        return 0.0, overlap(self._href, code_words(_after_origin(href))), same_path - 1.0
 
     def _containers(self, node: Node) -> tuple[float, float]:
         ours, theirs = self._landmarks, _landmarks(node.trail)
-        landmark = overlap(ours, theirs) - 0.5 * (ours != theirs)
+        # A footer repeats what the rest of the page offers.
+        crossed = ours and theirs and "footer" in ours ^ theirs
+        landmark = -1.0 if crossed else overlap(ours, theirs)
         if not (self._section and node.sections):
             return landmark, 0.0
-        return landmark, 2 * max(overlap(self._section, words_of(s)) for s in node.sections) - 1
+        return landmark, 2 * max(likeness(self._section, words_of(s)) for s in node.sections) - 1
 
     def _is_neighbour(self, name: str) -> bool:
         """Whether its name was read beside the recorded element, and so is another's."""
@@ -132,4 +192,5 @@ class Comparison:
             return -_UNKNOWN_MOVE[0], -_UNKNOWN_MOVE[1]
         (left, top), (x, y) = self.wanted.at, node.at
         down = math.log((max(y, 0) + _HALF_A_SCREEN) / (max(top, 0) + _HALF_A_SCREEN))
-        return -abs(down), -math.log1p(abs(x - left) / _A_WORD_ACROSS)
+        off_the_page = y < -_A_LINE < top
+        return -abs(down) - off_the_page, -math.log1p(abs(x - left) / _A_WORD_ACROSS)

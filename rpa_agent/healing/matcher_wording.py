@@ -72,6 +72,16 @@ def overlap(ours: Words, theirs: Words) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours and theirs else 0.0
 
 
+def renumbered(ours: Words, theirs: Words) -> bool:
+    """ "Line 1" is not "Line 2", however alike they read."""
+    numbers = [set(filter(str.isdigit, one)) for one in (ours, theirs)]
+    return all(numbers) and numbers[0].isdisjoint(numbers[1])
+
+
+def likeness(ours: Words, theirs: Words) -> float:
+    return 0.0 if renumbered(ours, theirs) else overlap(ours, theirs)
+
+
 def opposed(ours: str, theirs: str) -> bool:
     """Whether the new wording destroys, backs out or denies where the old did not, or the reverse."""
     if any(

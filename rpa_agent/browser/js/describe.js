@@ -53,9 +53,11 @@ function describe(el, kind, names, trail) {
 function withPlaces(nodes) {
   const rough = (/** @type {number} */ pixels) => Math.round(pixels / 10) * 10 || 0;
   return nodes.map((node, n) => {
-    const box = deref(node.ref).getBoundingClientRect();
+    const el = deref(node.ref);
+    let { left, top } = el.getBoundingClientRect();
+    for (let up = parentOf(el); up; up = parentOf(up)) [left, top] = [left + up.scrollLeft, top + up.scrollTop];
     const near = [...nodes.slice(Math.max(n - 2, 0), n), ...nodes.slice(n + 1, n + 3)].map((other) => other.name);
-    return { ...node, near: near.filter(Boolean), at: [rough(box.left + scrollX), rough(box.top + scrollY)] };
+    return { ...node, near: near.filter(Boolean), at: [rough(left), rough(top)] };
   });
 }
 
