@@ -18,6 +18,7 @@ from rpa_agent.model.errors import InputError, RpaError
 from rpa_agent.model.outcome import Refused, Stuck
 from rpa_agent.model.sitemap import SiteMap
 from rpa_agent.model.text import quoted
+from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.performer import Performer
 from rpa_agent.running.turn import Job
 
@@ -41,6 +42,24 @@ class Healer:
         """By version: until when it holds, and the way or why there is none."""
         self._proven = False
         self._halt: InputError | None = None
+
+    @classmethod
+    def in_workspace(cls, workspace: Workspace, name: str, job: Job) -> Healer:
+        """One that reads the workspace's map, and keeps repairs as versions of the bot `name`."""
+
+        def site_map() -> SiteMap | None:
+            with suppress(InputError):
+                return SiteMap.named(workspace, job.bot.task.site)
+            return None
+
+        def kept(repair: Repair) -> None:
+            from rpa_agent.healing.versions import keep
+
+            # The row has succeeded, and a folder that is read-only does not change that.
+            with suppress(OSError, InputError):
+                keep(workspace, name, repair)
+
+        return cls(job, site_map, kept)
 
     def adopt(self, repair: Repair) -> bool:
         """Give the job a repair, from here or from another worker, if it is of the job's version."""
@@ -144,7 +163,7 @@ class Healer:
         row, job, own = mending.row, self._job, mending.row.session
         try:
             async with Session(
-                own._launcher, own.url, job.bot.allow_read, await own.state()
+                own.launcher, own.url, job.bot.allow_read, await own.state()
             ) as session:
                 session.guard.credentials = own.guard.credentials
                 errand = await scout(

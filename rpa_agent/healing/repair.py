@@ -41,10 +41,10 @@ class Repair(Stored):
     base: str
     """The version that was repaired."""
     bot: Bot
-    changes: list[Change]
+    changes: tuple[Change, ...]
     rerouted: bool = False
     """The steps are no longer the base's one for one, so its detours do not fit them."""
-    screens: list[Screen] = []
+    screens: tuple[Screen, ...] = ()
     """The screens of a new path, as exploring saw them."""
 
     @classmethod
@@ -58,17 +58,21 @@ class Repair(Stored):
             bot=base.model_copy(update={"steps": steps}),
             changes=changes_between(base.task, base.steps, steps),
             rerouted=rerouted,
-            screens=list(screens),
+            screens=tuple(screens),
         )
 
 
-def changes_between(task: Task, before: Sequence[Step], after: Sequence[Step]) -> list[Change]:
-    jobs = [
+def changes_between(
+    task: Task, before: Sequence[Step], after: Sequence[Step]
+) -> tuple[Change, ...]:
+    ours, theirs = [
         [step.field or (step.action if step.write or step.value else step.mark) for step in steps]
         for steps in (before, after)
     ]
     changes = []
-    for _, start, end, first, last in SequenceMatcher(None, *jobs, autojunk=False).get_opcodes():
+    for _, start, end, first, last in SequenceMatcher(
+        None, ours, theirs, autojunk=False
+    ).get_opcodes():
         for n, (old, new) in enumerate(zip_longest(before[start:end], after[first:last])):
             facts = [_facts(step) if step else [] for step in (old, new)]
             said = [
@@ -77,7 +81,7 @@ def changes_between(task: Task, before: Sequence[Step], after: Sequence[Step]) -
             ]
             if said[0] != said[1]:
                 changes.append(Change(step=min(first + n, last) + 1, before=said[0], after=said[1]))
-    return changes
+    return tuple(changes)
 
 
 def _facts(step: Step) -> list[str]:

@@ -33,7 +33,7 @@ class Version(Stored):
     """The version that it replaced."""
     repair: str | None = None
     """The repair's id."""
-    changes: list[Change] = []
+    changes: tuple[Change, ...] = ()
     bot: Bot
     detours: Detours | None = None
 

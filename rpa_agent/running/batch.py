@@ -7,7 +7,7 @@ import datetime
 import json
 import uuid
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -41,7 +41,7 @@ from rpa_agent.running.identity import (
 )
 from rpa_agent.running.lane import Lane
 from rpa_agent.running.ledger import Ledger
-from rpa_agent.running.performer import Guide
+from rpa_agent.running.performer import Guide, Mender
 from rpa_agent.running.report import Run, check_destination
 from rpa_agent.running.turn import Job
 from rpa_agent.running.worker import send_row
@@ -73,6 +73,8 @@ class Options:
     again: Collection[str] = ()
     edits_are_new: bool = False
     secrets: dict[str, str] | None = None
+    mender: Callable[[Job], Mender] | None = None
+    """Makes what repairs the bot. With none, a row stops where the page has changed."""
     watcher: Watcher = field(default_factory=Watcher)
 
 
@@ -149,6 +151,7 @@ class Batch:
                 detours=cache(lambda: Detours.load(detours) if detours.exists() else Detours()),
                 guide=guide,
             )
+            self._job.mender = options.mender(self._job) if options.mender else None
             self._ledger, self._folder, self._files = ledger, folder, files
             folder.mkdir(parents=True)
             with FileLock(folder / "running.lock"):
