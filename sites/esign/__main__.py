@@ -10,6 +10,7 @@ import sqlite3
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from .accounts import DEFAULT_PASSWORD, set_password
 from .app import create_app
@@ -21,6 +22,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder for esign.sqlite3")
     parser.add_argument("--port", type=int, default=0, help="default: a free one")
+    looks = parser.add_mutually_exclusive_group()
+    looks.add_argument("--redesigned", action="store_true", help="serve it in its new skin")
+    looks.add_argument("--mutate", type=int, metavar="SEED", help="serve it with seeded changes")
     options = parser.parse_args()
 
     try:
@@ -38,8 +42,14 @@ def main() -> None:
     except (OSError, sqlite3.Error) as error:
         parser.error(f"cannot keep data in {options.data}: {error}")
 
+    app: ASGIApp = create_app(db)
+    if options.redesigned or options.mutate is not None:
+        from .redesign import Design, Redesigned
+
+        design = Design.skin() if options.redesigned else Design.drawn(options.mutate)
+        app = Redesigned(app, db, design)
     config = uvicorn.Config(
-        create_app(db), log_level="warning", timeout_keep_alive=120, timeout_graceful_shutdown=2
+        app, log_level="warning", timeout_keep_alive=120, timeout_graceful_shutdown=2
     )
     config.load()
     print(f"ready http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
