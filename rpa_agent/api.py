@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import signal
-import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from rpa_agent.model.errors import InputError
-from rpa_agent.model.table import Row, Table
-from rpa_agent.model.text import quoted
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
+    from rpa_agent.fleet.results import Run
+    from rpa_agent.fleet.sending import Watcher
+    from rpa_agent.fleet.submitting import Choices
     from rpa_agent.model.sitemap import SignIn
     from rpa_agent.recording.record import Recording
-    from rpa_agent.running.batch import Watcher
-    from rpa_agent.running.report import Run
     from rpa_agent.teaching import Demonstration
     from rpa_agent.training import Training
 
@@ -144,12 +139,9 @@ def train(
     )
     if rehearse is None:
         return trainer.train()
-    from rpa_agent.running.batch import Options
-
-    table = _table(rehearse, trainer.task.columns, encoding, sheet)
-    if not table.rows:
-        raise InputError(f"{table.source}: there is no row to rehearse.")
-    return trainer.rehearse(table, Options(headed=headed, secrets=secrets))
+    return trainer.rehearse(
+        rehearse, headed=headed, encoding=encoding, sheet=sheet, secrets=secrets
+    )
 
 
 def run(
@@ -157,91 +149,16 @@ def run(
     data: Rows | None = None,
     *,
     out: Location | None = None,
-    url: str | None = None,
-    user: str | None = None,
     workers: int = 1,
-    limit: int | None = None,
     headed: bool = False,
-    dry_run: bool = False,
-    again: Collection[str] = (),
-    edits_are_new: bool = False,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    secrets: dict[str, str] | None = None,
     workspace: Location = ".",
     watcher: Watcher | None = None,
+    **choices: Unpack[Choices],
 ) -> Run:
-    """Run a bot once for each row that the ledger does not have as done."""
-    from rpa_agent.model.bot import Bot
-    from rpa_agent.running.batch import Batch, Options, Watcher
+    """Run a bot, or a process file, once for each row that the ledger does not have as done."""
+    from rpa_agent.fleet.front import Fleet
 
-    space = Workspace(Path(workspace))
-    loaded = Bot.named(space, bot)
-    columns = loaded.task.columns
-    if data is None and columns and not (data := space.recorded_row(bot)).exists():
-        raise InputError(f'Bot "{bot}" needs --data: a file with the columns {quoted(columns)}.')
-    options = Options(
-        out=None if out is None else Path(out),
-        url=url,
-        user=user,
-        workers=workers,
-        limit=limit,
-        headed=headed,
-        dry_run=dry_run,
-        again=again,
-        edits_are_new=edits_are_new,
-        secrets=secrets,
-        watcher=watcher or Watcher(),
-    )
-    batch = Batch(
-        space,
-        bot,
-        loaded,
-        _table([{}] if data is None else data, columns, encoding, sheet),
-        options,
-    )
-    with _first_signal_calls(batch.stop):
-        return asyncio.run(batch.run())
-
-
-def _table(rows: Rows, columns: Sequence[str], encoding: str | None, sheet: str | None) -> Table:
-    if isinstance(rows, str | PathLike):
-        from rpa_agent.running.rows import read_rows
-
-        return read_rows(Path(rows), columns, encoding=encoding, sheet=sheet)
-    given = list(rows)
-    header = tuple(
-        dict.fromkeys([*(name for row in given for name in row), *(() if given else columns)])
-    )
-    if missing := [name for name in columns if name not in header]:
-        raise InputError(f"The rows have no {quoted(missing)}. They have {quoted(header)}.")
-    cells = (
-        tuple("" if row.get(name) is None else str(row[name]).strip() for name in header)
-        for row in given
-    )
-    positions = {name: header.index(name) for name in columns}
-    return Table(None, header, [Row(n, row) for n, row in enumerate(cells, 1)], positions)
-
-
-@contextmanager
-def _first_signal_calls(stop: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM asks for a stop. The second one acts as it would have."""
-    in_main = threading.current_thread() is threading.main_thread()
-    before = {
-        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if in_main
-    }
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def ask_to_stop(*_: object) -> None:
-        restore()
-        stop()
-
-    for number in before:
-        signal.signal(number, ask_to_stop)
-    try:
-        yield
-    finally:
-        restore()
+    with Fleet(workspace) as fleet:
+        return fleet.execute(
+            bot, data, out=out, workers=workers, headed=headed, watcher=watcher, **choices
+        )

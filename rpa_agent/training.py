@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from rpa_agent.hexmap.picture import draw_map
 from rpa_agent.learning import Learned, NoPathError, learn_path, learn_site_policy
@@ -24,9 +24,8 @@ from rpa_agent.planning.steps import step_on, steps_of
 
 if TYPE_CHECKING:
     from rpa_agent.browser.session import Session
-    from rpa_agent.model.table import Table
-    from rpa_agent.running.batch import Options
-    from rpa_agent.running.report import Run
+    from rpa_agent.fleet.results import Run
+    from rpa_agent.fleet.submitting import Choices, Rows
 
 
 @dataclass(frozen=True)
@@ -69,16 +68,13 @@ class Trainer:
         self._learn(self._plan(rehearsing=False))
         return self._save()
 
-    def rehearse(self, table: Table, options: Options) -> Training:
-        from rpa_agent.running.batch import Batch
+    def rehearse(self, rows: Rows, *, headed: bool, **choices: Unpack[Choices]) -> Training:
+        from rpa_agent.fleet.front import Fleet
 
         self._learn(self._plan(rehearsing=True))
-        batch = Batch(self._workspace, self.name, self._bot(), table, options)
-        run = asyncio.run(batch.run(None if self._rules.complete else self._guide, rehearsing=True))
-        if not self._rules.complete and (not run.rows or run.rows[0].earlier):
-            raise InputError(
-                f"{table.source}: every row has been run. The rehearsal needs a new one."
-            )
+        guide = None if self._rules.complete else self._guide
+        with Fleet(self._workspace.root) as fleet:
+            run = fleet.rehearse(self.name, self._bot(), rows, guide, headed=headed, **choices)
         return replace(self._save(), rehearsal=run)
 
     def _plan(self, *, rehearsing: bool) -> TaskRules:

@@ -24,6 +24,11 @@ def read(text):
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
+def without_pixels(part):
+    """They depend on the machine's fonts."""
+    return {key: value for key, value in part.items() if key != "at"}
+
+
 def dump(esign):
     return [esign.query(f"SELECT * FROM {table}") for table in TABLES]
 
@@ -85,7 +90,9 @@ class TestOnOneRecording:
         summary = json.loads(rpa("train", TASKS / f"{name}.toml", "--json").stdout)
         assert summary["steps"] == summary["shortest"]
         bots = [
-            json.loads((at / "policies" / name / "bot.json").read_bytes())
+            json.loads(
+                (at / "policies" / name / "bot.json").read_bytes(), object_hook=without_pixels
+            )
             for at in (ROOT, rpa.folder)
         ]
         assert [{**bot, "url": ""} for bot in bots[1:]] == [{**bots[0], "url": ""}]
@@ -227,5 +234,5 @@ def test_the_walk_through_on_django(rpa):
 
 
 def test_help_and_a_plain_run_do_not_load_torch():
-    code = "import sys, rpa_agent.cli, rpa_agent.running.batch; sys.exit('torch' in sys.modules)"
+    code = "import sys, rpa_agent.cli, rpa_agent.fleet.local; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -17,9 +17,12 @@ from rpa_agent.cli import (
     forms,
     healing,
     importing,
+    live,
     record,
     run,
+    runs,
     train,
+    workers,
 )
 from rpa_agent.cli.options import WorkspaceOption
 from rpa_agent.model.errors import RpaError
@@ -36,13 +39,18 @@ app.command()(record.record)
 app.command()(record.login)
 app.command()(train.train)
 app.command()(run.run)
+app.command()(run.submit)
 app.command("import")(importing.import_)
 app.command()(forms.forms)
 app.command()(forms.new_task)
 app.command()(compare.compare)
+app.add_typer(runs.app)
+app.add_typer(workers.app)
+app.add_typer(workers.schedule, name="schedule")
 app.add_typer(healing.app)
 app.add_typer(exporting.app)
 app.add_typer(console.app)
+dispatch.app.add_typer(live.app)
 app.add_typer(dispatch.app, name="dispatch")
 
 

@@ -87,16 +87,28 @@ class Dispatcher:
             advice = f"It has: {', '.join(known)}." if known else Record.REMEDY
             raise InputError(f'No dispatcher "{name}" in {folder.parent}. {advice}')
         record = Record.load(folder / FILE)
-        agent, path = Agent(record.algorithm, record.actions), folder / record.weights_file
+        path = folder / record.weights_file
         try:
-            data = path.read_bytes()
-            if hashlib.sha256(data).hexdigest() != record.weights_sha256:
-                raise RuntimeError
-            agent.load_state_dict(safetensors.torch.load(data))
+            return cls._of(record, path.read_bytes(), str(path))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. {Record.REMEDY}") from None
+
+    def to_bytes(self) -> tuple[bytes, bytes]:
+        return self.record.to_bytes(), _weights(self.agent)
+
+    @classmethod
+    def from_bytes(cls, record: bytes, weights: bytes, where: str) -> Self:
+        return cls._of(Record.from_bytes(record, where), weights, where)
+
+    @classmethod
+    def _of(cls, record: Record, weights: bytes, where: str) -> Self:
+        agent = Agent(record.algorithm, record.actions)
+        try:
+            if hashlib.sha256(weights).hexdigest() != record.weights_sha256:
+                raise RuntimeError
+            agent.load_state_dict(safetensors.torch.load(weights))
         except (RuntimeError, safetensors.SafetensorError):
-            raise InputError(f"{path}: not the weights of {FILE}. {Record.REMEDY}") from None
+            raise InputError(f"{where}: not the weights of {FILE}. {Record.REMEDY}") from None
         return cls(record, agent)
 
 

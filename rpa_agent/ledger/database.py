@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import sqlalchemy as sa
@@ -55,7 +54,7 @@ class Ledger:
             connect_args=arguments,
             max_overflow=-1,
             hide_parameters=True,
-            json_serializer=partial(json.dumps, separators=(",", ":")),
+            json_serializer=self.as_json,
         )
 
     @classmethod
@@ -110,6 +109,10 @@ class Ledger:
 
     def __exit__(self, *_: object) -> None:
         self.engine.dispose()
+
+    @staticmethod
+    def as_json(value: object) -> str:
+        return json.dumps(value, separators=(",", ":"))
 
     def set_clock(self) -> None:
         if not self.is_local:

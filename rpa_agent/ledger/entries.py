@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from rpa_agent.ledger.database import Ledger
-from rpa_agent.ledger.schema import facts, rows
+from rpa_agent.ledger.schema import Record, facts, rows
 from rpa_agent.model.outcome import Outcome, Status
 
 _ALL = sa.select(rows).where(rows.c.scope == sa.bindparam("scope"))
@@ -39,7 +39,7 @@ class Entry:
     screenshot: str
 
     @classmethod
-    def of(cls, r: sa.Row[Any]) -> Entry:
+    def of(cls, r: Record) -> Entry:
         mine = Print(r.identity, r.content, r.attempt, r.source, r.place, r.cells)
         return cls(mine, r.marks, r.status, r.message, r.extracted, r.screenshot)
 

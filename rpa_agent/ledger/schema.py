@@ -8,6 +8,9 @@ import sqlalchemy as sa
 
 FORMAT = 1
 
+Record = sa.Row[*tuple[Any, ...]]
+"""One line of a table."""
+
 tables = sa.MetaData()
 
 
@@ -57,6 +60,7 @@ runs = sa.Table(
     *_optional(sa.Text, "owner"),
     *_needed(sa.Double, "created", "fed"),
     *_optional(sa.Double, "ended"),
+    *_needed(sa.Integer, "stages"),
     *_needed(sa.JSON, "streak"),
     sa.Index("runs_by_state", "state"),
 )
@@ -73,6 +77,7 @@ cases = sa.Table(
     *_optional(sa.Text, "worker"),
     sa.Index("cases_of_run", "run", "status", "place"),
     sa.Index("cases_by_status", "status", "worker"),
+    sa.Index("cases_of_row", "identity"),
     comment="A run's rows. `again` is the count of marks at which a person asked for a resend.",
 )
 tries = sa.Table(
@@ -123,6 +128,6 @@ repairs = sa.Table(
     "repairs",
     tables,
     _key("digest"),
-    *_needed(sa.Text, "scope"),
+    *_needed(sa.Text, "scope", "base"),
     *_needed(sa.Double, "at"),
 )

@@ -7,8 +7,8 @@ from typing import Literal
 
 from rpa_agent.model.errors import RpaError
 
-Status = Literal["succeeded", "rejected", "failed", "needs_review", "ready"]
-"""`ready` is what a dry run gives in place of `succeeded`."""
+Status = Literal["succeeded", "rejected", "failed", "needs_review", "ready", "waiting"]
+"""`ready` is a dry run's `succeeded`. A row is `waiting` only while its run is going."""
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rpa_agent.ledger.entries import Entry, Print
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.outcome import Outcome
 from rpa_agent.model.table import Row, Table
 from rpa_agent.model.text import digest, label_key, quoted
-from rpa_agent.running.ledger import Entry, Ledger, Print
 
 _SECRET_DIGITS = 4
 """Enough of a secret's digest to notice a change, and too little to check a guess against."""
@@ -68,11 +68,12 @@ class Item:
 
     row: Row
     print: Print
-    marks: int = 0
     outcome: Outcome | None = None
     """None while it has yet to be tried."""
     earlier: bool = False
     """The outcome is from an earlier run."""
+    again: int | None = None
+    """If a person asked to send it again: the marks that it had then."""
 
 
 def check_keys(bot: Bot, table: Table) -> None:
@@ -104,45 +105,44 @@ def named_rows(bot: Bot, table: Table, names: Collection[str]) -> set[int]:
 def sort_rows(
     bot: Bot,
     table: Table,
-    ledger: Ledger,
+    entry_of: Callable[[str], Entry | None],
+    schemes: Collection[str],
     *,
     version: str,
-    again: set[int],
-    edits_are_new: bool = False,
-) -> list[Item]:
-    """Each row, with its outcome if it is not to be sent."""
-    scheme, entries = Scheme.of(bot), ledger.entries()
+    again: Collection[int] = (),
+) -> tuple[list[Item], set[str]]:
+    """Each row, with its outcome if it is not to be sent. And every identity that they have had."""
+    scheme = Scheme.of(bot)
     items = [
         Item(row, one)
         for row, one in zip(table.rows, scheme.prints(table, version) or (), strict=True)
     ]
-    known = set(ledger.facts("scheme"))
     older = [
         list(prints)
-        for text in known - {json.dumps(scheme)}
+        for text in set(schemes) - {json.dumps(scheme)}
         if (prints := Scheme(*json.loads(text)).prints(table, version)) is not None
     ]
-    present = {one.identity for prints in older for one in prints} | {
-        i.print.identity for i in items
-    }
+    present = {one.identity for prints in older for one in prints}
+    present.update(item.print.identity for item in items)
     for n, item in enumerate(items):
-        if own := entries.get(item.print.identity):
-            item.marks = own.marks
-        # A bot with no write step always runs, unless the row turned out to send one.
-        if item.row.line in again or not (bot.writes or item.marks):
-            continue
-        found = [
-            (entries[p.identity], p)
-            for p in [item.print, *(o[n] for o in older)]
-            if p.identity in entries
-        ]
-        if found:
-            entry, current = next((pair for pair in found if pair[0].sent), found[0])
-            item.outcome = standing(entry, current)
-            item.earlier = item.outcome is not None
-    if bot.writes and scheme.key is None and not edits_are_new:
-        _refuse_edits(table, items, entries, present, again)
-    return items
+        own = entry_of(item.print.identity)
+        if item.row.line in again:
+            item.again = own.marks if own else 0
+        elif is_remembered(bot, own):
+            found = [(own, item.print), *((entry_of(o[n].identity), o[n]) for o in older)]
+            known = [(entry, current) for entry, current in found if entry is not None]
+            for entry, current in sorted(known, key=lambda pair: not pair[0].sent)[:1]:
+                item.outcome = standing(entry, current)
+                item.earlier = item.outcome is not None
+                item.print = current if entry.sent else item.print
+                if entry.status == "sending":  # another run may be about to learn its outcome
+                    item.outcome = None
+    return items, present
+
+
+def is_remembered(bot: Bot, entry: Entry | None) -> bool:
+    """A bot with no write step always runs, unless the row turned out to send one."""
+    return bot.writes or bool(entry and entry.marks)
 
 
 def standing(entry: Entry, row: Print) -> Outcome | None:
@@ -156,8 +156,8 @@ def standing(entry: Entry, row: Print) -> Outcome | None:
     return None
 
 
-def _refuse_edits(
-    table: Table, items: list[Item], entries: dict[str, Entry], present: set[str], again: set[int]
+def refuse_edits(
+    table: Table, items: list[Item], entries: dict[str, Entry], present: set[str]
 ) -> None:
     """With no key, an edited row looks new. A sent row that has gone from the file gives it away."""
     source = items[0].print.source if items else ""
@@ -171,7 +171,7 @@ def _refuse_edits(
         for clue in [old.place, *(cell for cell in old.cells.split() if uses[cell] == 1)]:
             suspects[clue].append(old)
     for item in items:
-        if item.print.identity in entries or item.earlier or item.row.line in again:
+        if item.print.identity in entries or item.earlier or item.again is not None:
             continue
         cells = item.print.cells.split()
         for old in (old for clue in [item.print.place, *cells] for old in suspects.get(clue, ())):

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rpa_agent.browser.guard import is_graphql_query
+from rpa_agent.ledger.database import Ledger
+from rpa_agent.ledger.entries import Entries, Print
 from rpa_agent.model import template
 from rpa_agent.model.address import Move, fits
 from rpa_agent.model.errors import InputError
@@ -18,7 +20,6 @@ from rpa_agent.model.text import label_key
 from rpa_agent.model.values import as_date, choose, same_content
 from rpa_agent.model.workspace import Workspace
 from rpa_agent.recording.addresses import Addresses
-from rpa_agent.running.ledger import Ledger, Print
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 words = st.text("abcdefghijklmnop", min_size=1, max_size=6)
@@ -119,16 +120,18 @@ def test_of_runs_that_saw_the_same_ledger_one_marks_a_row(moves):
     row, marks, winners = Print("id", "", "", "", 0, ""), [0, 0, 0], []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Ledger(Workspace(Path(folder)), "bot", "run") as ledger,
+        Ledger.of(Workspace(Path(folder))) as ledger,
+        ledger.writing() as db,
     ):
+        book = Entries(ledger, "bot")
         for run, marking in moves:
             if marking and not marks[run]:
-                marks[run] += ledger.mark(row, 0, step=1)
+                marks[run] += book.mark(db, "run", row, 0)
                 winners += [run] * marks[run]
             elif not marks[run]:
-                ledger.finish(row, 0, Outcome("failed"))
+                book.finish(db, "run", row, 0, Outcome("failed"))
         assert len(winners) == any(marking for _, marking in moves)
-        assert any(entry.sent for entry in ledger.entries().values()) == bool(winners)
+        assert any(entry.sent for entry in book.all(db).values()) == bool(winners)
 
 
 def test_a_file_from_a_later_release_is_refused(tmp_path):

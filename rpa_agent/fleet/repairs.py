@@ -1,0 +1,78 @@
+"""A repair that one worker makes reaches the others, and the bot's workspace, through the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from rpa_agent.fleet.plan import scope_of
+from rpa_agent.healing.repair import Repair
+from rpa_agent.ledger.database import Ledger
+from rpa_agent.ledger.schema import repairs
+from rpa_agent.ledger.shelf import Shelf
+from rpa_agent.model.bot import Bot
+from rpa_agent.model.sitemap import SiteMap
+
+if TYPE_CHECKING:
+    from rpa_agent.running.performer import Mender
+    from rpa_agent.running.turn import Job
+
+
+class Repairs:
+    """Those of one bot on one site."""
+
+    def __init__(self, ledger: Ledger, name: str, scope: str) -> None:
+        self._ledger, self._name, self._scope = ledger, name, scope
+        self._shelf = Shelf(ledger, f"repairs {scope}")
+
+    def healer(self, job: Job, site_map: Callable[[], SiteMap | None]) -> Mender:
+        from rpa_agent.healing.healer import Healer
+
+        return Healer(job, site_map, self._publish)
+
+    def _publish(self, repair: Repair) -> None:
+        self._keep(repair)
+        new = {"digest": self._shelf.put(repair.to_bytes()), "base": repair.base}
+        with self._ledger.writing() as db:
+            db.execute(repairs.insert(), {**new, "scope": self._scope, "at": self._ledger.now()})
+
+    def _keep(self, repair: Repair) -> bool:
+        from rpa_agent.healing.versions import keep
+
+        return keep(self._ledger.workspace, self._name, repair)
+
+    def _of(self, version: str, since: float = 0) -> Iterator[Repair]:
+        query = sa.select(repairs.c.digest).filter_by(scope=self._scope, base=version)
+        with self._ledger.reading() as db:
+            found = db.scalars(query.where(repairs.c.at >= since).order_by(repairs.c.at)).all()
+        for digest in found:
+            yield Repair.from_bytes(self._shelf.get(digest) or b"", "The ledger")
+
+    def apply(self, job: Job, *, since: float) -> None:
+        """Only newer ones: a run starts from the version that its submitter chose."""
+        seen = {job.bot.version}
+        while repair := next(self._of(job.bot.version, since), None):
+            if repair.bot.version in seen:  # the site went back and forth
+                return
+            seen.add(repair.bot.version)
+            job.bot = job.bot.model_copy(update={"steps": repair.bot.steps})
+
+    def adopt(self, version: str) -> bool:
+        """Make them versions of the workspace's bot."""
+        repair = next(filter(self._keep, self._of(version)), None)
+        if repair is not None:
+            self.adopt(repair.bot.version)
+        return repair is not None
+
+
+def adopt_repairs(ledger: Ledger, bots: dict[str, Bot], url: str | None) -> bool:
+    """Whether any of the bots has changed."""
+    return bool(
+        [
+            name
+            for name, bot in bots.items()
+            if Repairs(ledger, name, scope_of(bot, url)).adopt(bot.version)
+        ]
+    )
