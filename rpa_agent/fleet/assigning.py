@@ -90,7 +90,7 @@ class Assigner:
         tasks: list[tuple[int, int]] = []
         # Cases begin in order, so those under way are among the first that wait.
         first = sa.select(cases.c.stage, cases.c.place).filter_by(run=run.id, status="waiting")
-        waiting = db.execute(first.order_by(cases.c.place).limit(2 * room)).tuples().all()
+        waiting = db.execute(first.order_by(cases.c.place).limit(2 * room)).all()
         for stage, place in sorted(waiting, key=lambda task: not task[0]):
             able = any(not peer.offer.lacks(plan.stages[stage]) for peer in staff)
             if able and (stage or held + len(tasks) < room):

@@ -168,7 +168,7 @@ class LiveDispatcher:
             tries.c.ended.is_(None)
         )
         since, now = (
-            dict(db.execute(flying.group_by(tries.c.worker)).tuples().all()),
+            dict(db.execute(flying.group_by(tries.c.worker)).all()),
             self._ledger.now(),
         )
         return {

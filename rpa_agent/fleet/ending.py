@@ -24,7 +24,7 @@ def stop_run(db: sa.Connection, run: str, why: str) -> None:
 
 def counts_of(db: sa.Connection, run: str) -> dict[str, int]:
     query = sa.select(cases.c.status, sa.func.count()).filter_by(run=run).group_by(cases.c.status)
-    return dict(db.execute(query).tuples().all())
+    return dict(db.execute(query).all())
 
 
 def is_over(db: sa.Connection, run: Record) -> bool:
