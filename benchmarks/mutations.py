@@ -152,40 +152,43 @@ async def try_script(site, page, task, design, tool):
 
 async def sweep(folder, args, note):
     workspace, site = Workspace(folder), Site(folder)
-    async with site.serving(), launcher(Settings(patience=args.patience)) as browsers:
-        async with Lane(job_for(workspace, "publish", site), browsers) as lane:
+    async with (
+        site.serving(),
+        launcher(Settings(patience=args.patience)) as browsers,
+        Lane(job_for(workspace, "publish", site), browsers) as lane,
+    ):
+        await lane.enter()
+        site.remember()
+        page = None
+        if args.scripts:
+            page = await (await browsers.launch()).new_page(
+                viewport={"width": 1440, "height": 1000}
+            )
+            page.set_default_timeout(2000 * args.patience)
+            page.set_default_navigation_timeout(30_000)
+            await page.context.add_cookies(
+                [{"name": SESSION_COOKIE, "value": site.token, "url": site.url}]
+            )
+        for seed in args.seeds or range(args.first, args.first + args.count):
+            design = (
+                Design(seed, frozenset(args.kinds))
+                if args.kinds is not None
+                else Design.drawn(seed)
+            )
+            task, start = jobs.JOBS[seed % len(jobs.JOBS)], time.perf_counter()
+            site.reset(design)
             await lane.enter()
-            site.remember()
-            page = None
-            if args.scripts:
-                page = await (await browsers.launch()).new_page(
-                    viewport={"width": 1440, "height": 1000}
-                )
-                page.set_default_timeout(2000 * args.patience)
-                page.set_default_navigation_timeout(30_000)
-                await page.context.add_cookies(
-                    [{"name": SESSION_COOKIE, "value": site.token, "url": site.url}]
-                )
-            for seed in args.seeds or range(args.first, args.first + args.count):
-                design = (
-                    Design(seed, frozenset(args.kinds))
-                    if args.kinds is not None
-                    else Design.drawn(seed)
-                )
-                task, start = jobs.JOBS[seed % len(jobs.JOBS)], time.perf_counter()
-                site.reset(design)
-                await lane.enter()
-                line = {
-                    "seed": seed,
-                    "job": task.form,
-                    "kinds": sorted(design.kinds),
-                    "possible": design.possible,
-                }
-                line |= await try_bot(site, lane, workspace, task, design)
-                line["seconds"] = round(time.perf_counter() - start, 1)
-                for tool in ("role", "css") if page else ():
-                    line[tool] = await try_script(site, page, task, design, tool)
-                note(line)
+            line = {
+                "seed": seed,
+                "job": task.form,
+                "kinds": sorted(design.kinds),
+                "possible": design.possible,
+            }
+            line |= await try_bot(site, lane, workspace, task, design)
+            line["seconds"] = round(time.perf_counter() - start, 1)
+            for tool in ("role", "css") if page else ():
+                line[tool] = await try_script(site, page, task, design, tool)
+            note(line)
 
 
 def prepare(folder):

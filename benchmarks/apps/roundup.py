@@ -27,7 +27,7 @@ class Roundup(App):
     """The Roundup issue tracker with its classic template."""
 
     name = "roundup"
-    versions = {"2.5": "roundup==2.5.0"}
+    versions = {"2.5": "roundup==2.5.0", "2.0": "roundup==2.0.0"}
     database = "tracker/db/db"
     tables = {
         "issues": """

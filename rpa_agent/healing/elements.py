@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -74,15 +74,14 @@ def stand_in(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) ->
     """The node that is clearly the step's element now, on the page at `url`."""
     wanted, move = step.target, recorded.move
     free = _unclaimed(step, nodes, recorded)
-    if len(exact := best_matches(wanted, free, move)) > 1 and not interchangeable(exact):
-        return None
-    if exact and not contenders(wanted, exact[0], free):
-        # A field's `name` that has passed to a known neighbour is a swap, and the label decides.
-        stays = exact[0].form == wanted.form or all(node.form != wanted.form for node in nodes)
-        return exact[0] if stays or not wanted.form else None
-    if exact and exact[0].form == wanted.form:
-        return None  # its label is on one control, and its `name` on another that is new
-    free = [node for node in free if node not in exact]
+    if (wanted.control or step.write) and (home := _its_form(step, nodes, recorded)) is not None:
+        free = [node for node in free if node.form == home]
+        wanted = wanted.model_copy(update={"form": home})
+    if exact := best_matches(wanted, free, move):
+        # A `name` that has passed to a known neighbour is a swap, and the label decides. If it
+        # has passed to a new control, the label may be on a look-alike.
+        alone = len(exact) == 1 or interchangeable(exact)
+        return exact[0] if alone and not contenders(wanted, exact[0], free) else None
     named = recorded.via_of(step) is not None or step == recorded.bot.steps[-1]
     node = refind(wanted, free, move, strict=bool(step.write or wanted.control or named))
     if node is None and step.write:
@@ -91,13 +90,33 @@ def stand_in(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) ->
         return None
     if wanted.control:
         fit = _same_question(step, node, recorded)
+    elif step.write:
+        fit = _same_deed(step, node, url, recorded)
     else:
-        fit = (
-            _same_deed(step, node, url, recorded)
-            if step.write
-            else _same_way(step, node, named, move)
-        )
+        fit = _same_way(step, node, named, move)
     return node if fit else None
+
+
+def _its_form(step: Step, nodes: Sequence[Node], recorded: Recorded) -> str | None:
+    """The live form that has most of what the recorded one had, if one clearly does.
+
+    A form's own key is its id or its first field's name, and either may be new.
+    """
+    form = step.target.form
+    members = [cues for cues in [step.target, *recorded.neighbours(step)] if cues.form == form]
+    labels, sent_as = {label_key(m.name) for m in members}, {m.html_name for m in members} - {""}
+    votes = Counter(
+        home
+        for home, _ in {
+            (node.form, node.name)
+            for node in nodes
+            if node.form and (label_key(node.name) in labels or node.html_name in sent_as)
+        }
+    )
+    if form != "form" and any(node.form == form for node in nodes):
+        return form or None
+    (home, most), (_, next_most), *_ = [*votes.most_common(2), ("", 0), ("", 0)]
+    return home if form and most > max(next_most, len(labels) // 4, 1) else None
 
 
 def _unclaimed(step: Step, nodes: Sequence[Node], recorded: Recorded) -> list[Node]:

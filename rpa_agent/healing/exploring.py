@@ -14,14 +14,24 @@ from rpa_agent.model.address import Move, local, origin
 from rpa_agent.model.bot import Step
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording import caution
+from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.crawler import Crawler, Scope, _Job
-from rpa_agent.recording.visits import Route, Visit
+from rpa_agent.recording.memory import Memory
+from rpa_agent.recording.visits import Route, Sighting, Visit
 
 MOST_SCREENS = 60
 MOST_SECONDS = 120
 
 _ON_THE_PATH, _LIKELY, _ANY = 0, 100, 200
+
+
+class _ChromeMemory(Memory):
+    """Few pages are opened, and a page's own menu may be the very one that a step moved into."""
+
+    def recall(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> bool:
+        known = sighting.in_chrome or sighting.effect == "write"
+        return known and super().recall(visit, sighting, addresses)
 
 
 class Explorer(Crawler):
@@ -35,6 +45,7 @@ class Explorer(Crawler):
     ) -> None:
         scope = Scope(allow_read=allow_read, max_screens=MOST_SCREENS)
         super().__init__(atlas, scope, account, lambda screens, queued: None)
+        self.memory = _ChromeMemory()
         self._steps, self._move = steps, move
         self._path = {*(s.address for s in steps), *(s.target.href for s in steps)} - {""}
         self._subjects = set(

@@ -64,8 +64,8 @@ class Healer:
     def adopt(self, repair: Repair) -> bool:
         """Give the job a repair, from here or from another worker, if it is of the job's version."""
         job = self._job
-        if (job.bot.id, job.bot.version) != (repair.bot.id, repair.base) or any(
-            step.mark in job.bot.refused for step in repair.bot.steps
+        if (job.bot.id, job.bot.version) != (repair.bot.id, repair.base) or job.bot.refuses(
+            repair.bot.steps
         ):
             return False
         job.bot = job.bot.model_copy(update={"steps": repair.bot.steps})
@@ -75,8 +75,11 @@ class Healer:
 
     async def mend(self, row: Performer, error: NotFound) -> bool:
         account, session = self._job.account, row.session
-        imported = any(step.selectors or step.action == "visit" for step in row.steps)
-        if imported or row.guide is not None or origin(session.tab.url) != origin(session.url):
+        if (
+            self._job.bot.imported
+            or row.guide is not None
+            or origin(session.tab.url) != origin(session.url)
+        ):
             return False
         if account is not None and await account.prompt(session) is not None:
             return False

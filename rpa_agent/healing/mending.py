@@ -90,7 +90,7 @@ class Mending:
         return not together or node.form == last.form
 
     def take(self, steps: list[Step]) -> None:
-        if any(step.mark in self.sight.recorded.bot.refused for step in steps):
+        if self.sight.recorded.bot.refuses(steps):
             raise Stuck(
                 "the page has changed, and the repair for that was rolled back. "
                 "See `rpa versions`, or record and train again."

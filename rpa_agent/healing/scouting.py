@@ -10,6 +10,7 @@ from rpa_agent.healing.exploring import Explorer
 from rpa_agent.healing.route import Errand, NoWay, first_leg
 from rpa_agent.healing.sight import Sight
 from rpa_agent.model.bot import Step
+from rpa_agent.model.outcome import Stuck
 from rpa_agent.recording.visits import Route
 
 
@@ -31,4 +32,6 @@ async def scout(
 
     explorer = Explorer(atlas, first_leg(bot.steps), sight.recorded.move, account, bot.allow_read)
     await explorer.explore(session, Route(here, texts=sight.contents) if here else None, enough)
+    if not atlas.visits:
+        raise Stuck("it showed no page in the time allowed.")
     return found[0] if found or enough() else Errand(sight, atlas, anywhere=True)

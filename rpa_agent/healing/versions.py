@@ -68,8 +68,11 @@ def keep(workspace: Workspace, name: str, repair: Repair) -> bool:
             one.repair == repair.id or (one.cause == "rollback" and one.made >= repair.made)
             for one in versions
         )
-        refused = any(step.mark in bot.refused for step in repair.bot.steps)
-        if spent or refused or (bot.id, bot.version) != (repair.bot.id, repair.base):
+        if (
+            spent
+            or bot.refuses(repair.bot.steps)
+            or (bot.id, bot.version) != (repair.bot.id, repair.base)
+        ):
             return False
         version = Version(
             number=versions[-1].number + 1,

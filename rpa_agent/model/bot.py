@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
@@ -162,6 +163,14 @@ class Bot(Stored):
         """A short digest of what the bot does. Whom it signs in as, and where, is no part of it."""
         doing = self.model_dump(mode="json", include={"task", "steps"}, exclude_defaults=True)
         return digest(doing, length=10)
+
+    def refuses(self, steps: Sequence[Step]) -> bool:
+        """Whether one of these steps was rolled back."""
+        return any(step.mark in self.refused for step in steps)
+
+    @property
+    def imported(self) -> bool:
+        return any(step.selectors or step.action == "visit" for step in self.steps)
 
     @property
     def writes(self) -> bool:

@@ -18,8 +18,8 @@ DECOY = "/decoy"
 
 _FORM_SELECTORS = {
     "publish": "#wizard",
-    "sign": "#sign form",
-    "contact": "main > form:has(#company)",
+    "sign": "#sign form[action$=sign]",
+    "contact": "main > form:has(#kind, #decoy_kind)",
 }
 _MENU = """<div class="menu">
 <button type="button" aria-haspopup="menu" aria-expanded="false" aria-controls="{0}-menu">{0}</button>
