@@ -97,8 +97,11 @@ class Engine:
                     "serializer": DBOSPortableJSONSerializer(),
                     "run_migrations": False,
                     "enable_otlp": False,
-                    "log_level": "ERROR",
+                    # It reports as an error each chunk that was taken from a paused worker.
+                    "log_level": "CRITICAL",
                     "scheduler_polling_interval_sec": 5,
+                    # Shutting down waits for this long.
+                    "notification_listener_polling_interval_sec": 1 if shared else 0.05,
                 }
             )
             try:

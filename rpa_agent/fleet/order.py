@@ -70,6 +70,7 @@ class Order:
         self.shelf = Shelf(ledger, self.id)
         self._ledger, self._kit, self._created = ledger, kit, run.created
         self._seal = Seal(self.id, kit.secrets)
+        self._repairs = {s.name: Repairs(ledger, s.name, s.scope) for s in self.plan.stages}
         self._jobs: dict[int, Job] = {}
 
     def job(self, number: int) -> Job:
@@ -109,16 +110,15 @@ class Order:
         )
         if not self.plan.strict:
             site_map = partial(self._stored, SiteMap, stage.site_map, workspace.map_file(site))
-            job.mender = self._repairs(stage).healer(job, site_map)
+            job.mender = self._repairs[stage.name].healer(job, site_map)
         return job
-
-    def _repairs(self, stage: Stage) -> Repairs:
-        return Repairs(self._ledger, stage.name, stage.scope)
 
     def catch_up(self, number: int) -> None:
         """Take on the repairs that other workers have made since the run began."""
         if self.shared and not self.plan.strict:
-            self._repairs(self.plan.stages[number]).apply(self.job(number), since=self._created)
+            self._repairs[self.plan.stages[number].name].apply(
+                self.job(number), since=self._created
+            )
 
     def _stored(self, kind: type[S], name: str, own: Path) -> S | None:
         if body := name and self.shelf.get(name):

@@ -77,6 +77,7 @@ class Worker:
         self._run, self._orders = offer.run, dict[str, Order]()
         self._nudge, self._over, self._leaving = (threading.Event() for _ in range(3))
         self._in_hand = self._company = 0
+        self._complaint = ""
         self._looked_at: set[str] = set()
         self._workflows: set[asyncio.Task[Any]] = set()
         self._claims = Claims(ledger, name, self._notify)
@@ -198,7 +199,7 @@ class Worker:
     def _keep(self) -> None:
         from rpa_agent.fleet.assigning import Assigner
 
-        assigner, said = Assigner(self._ledger, self._engine, self.name, self._lanes), ""
+        assigner = Assigner(self._ledger, self._engine, self.name, self._lanes)
         patrol_at = 0.0
         while True:
             self._nudge.clear()
@@ -214,13 +215,17 @@ class Worker:
             except Exception as error:
                 if self._leaving.is_set() and not self._in_hand:
                     return
-                if str(error) != said:
-                    _log.error("%s", said := str(error), exc_info=not isinstance(error, InputError))
+                self._complain(error)
             self._nudge.wait(_ROUND_S)
         self._sign_off(self._notify)
         deadline = time.monotonic() + _LAST_DELIVERIES_S
         while self._webhook and self._engine.undelivered(self.name) and time.monotonic() < deadline:
             time.sleep(0.05)
+
+    def _complain(self, error: Exception) -> None:
+        if str(error) != self._complaint:
+            self._complaint = str(error)
+            _log.error("%s", error, exc_info=not isinstance(error, InputError))
 
     def _patrol(self) -> None:
         now = time.monotonic()
@@ -260,8 +265,11 @@ class Worker:
         going = [run for run in open_runs if run.id not in over]
         for run in going:
             if run.state == "running" and not self._leaving.is_set():
-                self._look_for_secrets(run)
-                assign(run)
+                try:
+                    self._look_for_secrets(run)
+                    assign(run)
+                except InputError as error:  # a run from a later release must not hold up the rest
+                    self._complain(error)
         if not self._in_hand:
             for run_id in set(self._orders) - {run.id for run in going}:
                 shutil.rmtree(self._orders.pop(run_id).folder / "uploads", ignore_errors=True)
