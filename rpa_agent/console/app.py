@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from http import HTTPStatus
+from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -11,17 +12,28 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from rpa_agent.console import json_api
 from rpa_agent.console.guard import Guard
-from rpa_agent.console.pages import bots, builder, jobs, sites
+from rpa_agent.console.pages import bots, builder, fleet, jobs, review, runs, sites
 from rpa_agent.console.visit import Console, Visit
+from rpa_agent.ledger.database import LedgerDown
 from rpa_agent.model.errors import RpaError
 
 
 def create_app(console: Console) -> Guard:
-    app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False)
+    app = FastAPI(
+        title="rpa-agent",
+        version=version("rpa-agent"),
+        summary="Submit rows to a bot, and read what became of them.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
     app.state.console = console
-    for pages in (sites, builder, bots, jobs):
+    for pages in (sites, builder, bots, runs, review, fleet, jobs):
         app.include_router(pages.router, include_in_schema=False)
+    app.include_router(json_api.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
     @app.exception_handler(HTTPException)
@@ -34,7 +46,8 @@ def create_app(console: Console) -> Guard:
 
     @app.exception_handler(RpaError)
     def bad_input(request: Request, error: RpaError) -> Response:
-        return refuse(request, HTTPException(400, str(error)))
+        status = 503 if isinstance(error, LedgerDown) else 400
+        return refuse(request, HTTPException(status, console.uploads.shortened(str(error))))
 
     @app.exception_handler(RequestValidationError)
     def bad_call(request: Request, error: RequestValidationError) -> Response:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def kind_of(element: Element) -> str:
 
 
 class Honeycomb:
-    def __init__(self, site: SiteMap, recorded: float) -> None:
+    def __init__(self, site: SiteMap, recorded: datetime) -> None:
         self.site, self.recorded = site, recorded
         self.graph = SiteGraph(site)
 
@@ -104,7 +105,7 @@ class Honeycomb:
 
 @lru_cache(maxsize=32)
 def _load(workspace: Workspace, name: str, changed_ns: int) -> Honeycomb:
-    return Honeycomb(SiteMap.named(workspace, name), changed_ns / 1e9)
+    return Honeycomb(SiteMap.named(workspace, name), datetime.fromtimestamp(changed_ns / 1e9, UTC))
 
 
 def site_names(root: Path) -> list[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import time
-from pathlib import Path
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -22,12 +22,16 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
-def moment(when: float, layout: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return time.strftime(layout, time.localtime(when))
+def moment(when: datetime, layout: str = "%Y-%m-%d %H:%M:%S %Z") -> str:
+    return when.astimezone().strftime(layout)
 
 
-def ago(when: float) -> str:
-    seconds = time.time() - when
+def file_name(path: str) -> str:
+    return PureWindowsPath(path).name  # it splits at both kinds of slash
+
+
+def ago(when: datetime) -> str:
+    seconds = (datetime.now(UTC) - when).total_seconds()
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if abs(seconds) >= size:
             span = counted(int(abs(seconds) // size), unit)
@@ -42,11 +46,12 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(scale=Scale.over)
+_templates.globals.update(scale=Scale.over, now=lambda: datetime.now(UTC))
 _templates.filters.update(
     ago=ago,
     counted=counted,
     duration=duration,
+    file_name=file_name,
     moment=moment,
     number="{:,}".format,
     blanks=lambda text: text.replace(BLANK, "…"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import secrets
+import signal
 import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -13,7 +14,9 @@ import uvicorn
 
 from rpa_agent.console.app import create_app
 from rpa_agent.console.jobs import Jobs
+from rpa_agent.console.uploads import Uploads
 from rpa_agent.console.visit import Console
+from rpa_agent.fleet.front import Fleet
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.workspace import Workspace
 
@@ -25,9 +28,16 @@ def serve(workspace: Workspace, port: int, ready: Callable[[str], None]) -> None
     if not workspace.root.is_dir():
         raise InputError(f"There is no folder {workspace.root}. Check --workspace.")
     token = _token()
-    with _listen(port) as listener, closing(Jobs(workspace)) as jobs:
+    # uvicorn passes the signal on once it has stopped, and the jobs and uploads must go too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        _listen(port) as listener,
+        Fleet(workspace.root) as fleet,
+        closing(Uploads(workspace)) as uploads,
+        closing(Jobs(workspace)) as jobs,
+    ):
         config = uvicorn.Config(
-            create_app(Console(workspace, token, jobs)),
+            create_app(Console(workspace, token, fleet, jobs, uploads)),
             log_level="warning",
             access_log=False,  # each address holds the token
             lifespan="off",

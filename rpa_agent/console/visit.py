@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
 from fastapi import Depends, HTTPException, Request
@@ -14,6 +16,10 @@ from starlette.datastructures import FormData
 
 from rpa_agent.console.jobs import Jobs
 from rpa_agent.console.markup import render
+from rpa_agent.console.uploads import Uploads
+from rpa_agent.fleet.front import Fleet
+from rpa_agent.ledger.database import LedgerDown
+from rpa_agent.model.errors import InputError
 from rpa_agent.model.workspace import Workspace
 
 _SECTIONS = {"tasks": "bots"}
@@ -24,7 +30,11 @@ _SECTIONS = {"tasks": "bots"}
 class Console:
     workspace: Workspace
     token: str
+    fleet: Fleet
     jobs: Jobs
+    uploads: Uploads
+    comparisons: dict[str, tuple[datetime, dict[str, Any]]] = field(default_factory=dict)
+    """By a dispatcher's name: its last simulation beside the baselines, and when that was."""
 
 
 class Visit:
@@ -32,7 +42,10 @@ class Visit:
         self._request = request
         self._console: Console = request.app.state.console
         self.workspace: Workspace = self._console.workspace
+        self.fleet: Fleet = self._console.fleet
         self.jobs: Jobs = self._console.jobs
+        self.uploads: Uploads = self._console.uploads
+        self.comparisons, self.query = self._console.comparisons, request.query_params
         self._path: str = request.scope["path"]
 
     @property
@@ -54,6 +67,8 @@ class Visit:
             "busy": [job for job in self.jobs if job.status is None],
             "to_review": 0,
         }
+        with suppress(LedgerDown):  # the page that says so has a menu too
+            shell["to_review"] = self.fleet.review_count()
         return HTMLResponse(render(template, **(shell | values)), status)
 
     def go(self, *parts: object, **query: object) -> Response:
@@ -76,6 +91,12 @@ def attachment(body: str | bytes, name: str) -> Response:
 def text_of(form: FormData, name: str) -> str:
     value = form.get(name)
     return value.strip() if isinstance(value, str) else ""
+
+
+def number_of(form: FormData, name: str) -> int | None:
+    if (text := text_of(form, name)) and not (text.isdecimal() and len(text) < 10):
+        raise InputError(f'{name}: "{text[:20]}" is not a whole number under a billion.')
+    return int(text) if text else None
 
 
 async def _form(request: Request) -> AsyncIterator[FormData]:

@@ -137,10 +137,12 @@ class History:
         self.ledger = ledger
 
     def runs(
-        self, *, name: str | None = None, offset: int = 0, limit: int = 50
+        self, *, name: str | None = None, going: bool = False, offset: int = 0, limit: int = 50
     ) -> list[RunSummary]:
-        """Newest first."""
+        """Newest first. `going` leaves out those that have ended."""
         query = sa.select(runs).order_by(runs.c.created.desc()).offset(offset).limit(limit)
+        if going:
+            query = query.filter_by(ended=None)
         with self.ledger.reading() as db:
             found = db.execute(query if name is None else query.filter_by(name=name)).all()
             return [_summary(db, run) for run in found]
@@ -199,12 +201,19 @@ class History:
         """A PNG of the page on which a row stopped."""
         with self.ledger.reading() as db:
             case = find_case(db, run, line)
-        if case.screenshot.startswith(MADE):
-            return Shelf(self.ledger, case.run).get(case.screenshot)
-        path, own = (
-            Path(case.screenshot).resolve(),
-            (self.ledger.workspace.private / "runs").resolve(),
-        )
+        return self._made(case.run, case.screenshot)
+
+    def extracted_file(self, run: str, line: int, name: str) -> bytes | None:
+        """A row's download or table. None if it went elsewhere, as `--out` makes it."""
+        with self.ledger.reading() as db:
+            case = find_case(db, run, line)
+            is_file = Plan.of_run(find_run(db, case.run)).extracted.get(name)
+        return self._made(case.run, case.extracted.get(name, "")) if is_file else None
+
+    def _made(self, run: str, file: str) -> bytes | None:
+        if file.startswith(MADE):
+            return Shelf(self.ledger, run).get(file)
+        path, own = Path(file).resolve(), (self.ledger.workspace.private / "runs").resolve()
         return path.read_bytes() if path.is_file() and path.is_relative_to(own) else None
 
     def timeline(self, *, since: datetime | None = None, limit: int = 2000) -> list[Try]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,19 @@ class Served:
     def __post_init__(self):
         self.origin, _, self.token = self.url.rstrip("/").rpartition("/")
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+
+    def run(self, bot, rows, **options):
+        """Submit rows as a program would, and wait for the run to end."""
+        answer = self.http.post("api/runs", json={"bot": bot, "rows": rows, **options})
+        assert answer.status_code == 202, answer.text
+        return self.wait(answer.json()["id"])
+
+    def wait(self, run_id):
+        for _ in range(600):
+            if (run := self.http.get(f"api/runs/{run_id}").json())["ended"]:
+                return run
+            time.sleep(0.2)
+        raise TimeoutError(run)
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from contextlib import suppress
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from rpa_agent.console.asking import Questions
 from rpa_agent.console.honeycomb import Honeycomb
-from rpa_agent.console.visit import Visiting
-from rpa_agent.model.bot import Bot
+from rpa_agent.console.visit import Posted, Visiting
+from rpa_agent.healing.versions import history, roll_back
+from rpa_agent.model.bot import Bot, Curve
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.workspace import Workspace
 
@@ -37,10 +39,38 @@ def bots(visit: Visiting) -> Response:
 
 @router.get("/bots/{name}")
 def bot(visit: Visiting, name: str, rows: str = "") -> Response:
-    found = Bot.named(visit.workspace, name)
+    found, curve = Bot.named(visit.workspace, name), Curve.file(visit.workspace, name)
     return visit.page(
-        "bot.html", name=name, bot=found, rows=rows, path=_path(visit.workspace, found), curve=None
+        "bot.html",
+        name=name,
+        bot=found,
+        rows=rows,
+        path=_path(visit.workspace, found),
+        curve=Curve.load(curve) if curve.exists() else None,
+        versions=history(visit.workspace, name)[::-1],
+        questions=Questions.of(found.url, found),
+        runs=visit.fleet.runs(name=name, limit=5),
     )
+
+
+@router.post("/bots/{name}/check")
+def check(visit: Visiting, name: str, form: Posted) -> Response:
+    found = Bot.named(visit.workspace, name)
+    job = visit.jobs.start(
+        f"Checking {name}",
+        ["check", name],
+        subject=("bots", name),
+        after_success=None,
+        after_failure=visit.url("bots", name),
+        secrets=Questions.of(found.url, found).answers(form),
+    )
+    return visit.go("jobs", job.number)
+
+
+@router.post("/bots/{name}/versions/{number}")
+def bring_back(visit: Visiting, name: str, number: int) -> Response:
+    roll_back(visit.workspace, name, str(number))
+    return visit.go("bots", name)
 
 
 def _path(workspace: Workspace, bot: Bot) -> list[int]:

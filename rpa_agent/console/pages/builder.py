@@ -7,7 +7,7 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from rpa_agent.console import asking, uploads
+from rpa_agent.console.asking import Questions
 from rpa_agent.console.honeycomb import Honeycomb
 from rpa_agent.console.matching import Matching
 from rpa_agent.console.pages.sites import recorded_sites
@@ -45,7 +45,7 @@ def _matching(visit: Visit, site: str, number: int, rows: str) -> Matching:
         comb.graph,
         Samples.named(visit.workspace, site),
         form_named(comb.forms, str(number)),
-        read_rows(uploads.named(visit.workspace, rows), ()) if rows else None,
+        read_rows(visit.uploads.named(rows), ()) if rows else None,
     )
 
 
@@ -56,16 +56,16 @@ def match_fields(visit: Visiting, site: str, number: int, rows: str = "") -> Res
         site=site,
         matching=_matching(visit, site, number, rows),
         rows=rows,
-        files=uploads.offered(visit.workspace, rows),
+        files=visit.uploads.offered(rows),
     )
 
 
 @router.post("/tasks/{site}/{number:int}/rows")
 def choose_rows(visit: Visiting, site: str, number: int, form: Posted) -> Response:
-    if (file := uploads.posted_rows(visit.workspace, form)) is None:
-        return visit.go("tasks", site, number)
-    read_rows(file, ())
-    return visit.go("tasks", site, number, rows=uploads.name_of(visit.workspace, file))
+    with visit.uploads.posted(form) as file:
+        if file is not None:
+            read_rows(file, ())
+    return visit.go("tasks", site, number, rows=visit.uploads.name_of(file))
 
 
 @router.post("/tasks/{site}/{number:int}")
@@ -79,27 +79,19 @@ def create(visit: Visiting, site: str, number: int, form: Posted) -> Response:
 
 @router.get("/bots/{name}/task")
 def edit(visit: Visiting, name: str, rows: str = "") -> Response:
-    file, fault, rehearsal, secrets = task_file(visit.workspace, name), "", False, []
+    file, fault, rehearsal = task_file(visit.workspace, name), "", None
     if file.exists():
         text = read_text(file, limit=MAX_TASK_BYTES)
         try:
-            task = Task.load(file)
-            site = Honeycomb.named(visit.workspace, task.site).site
-            secrets = asking.unset(asking.secrets_of(task, site.sign_in), site.url)
-            rehearsal = _needs_rehearsal(visit.workspace, task)
+            if _needs_rehearsal(visit.workspace, task := Task.load(file)):
+                rehearsal = _questions(visit.workspace, task)
         except InputError as error:
-            fault = str(error)
+            fault = visit.uploads.shortened(str(error))
     else:
         text = task_toml(Bot.named(visit.workspace, name).task)
+    files = visit.uploads.offered(rows)
     return visit.page(
-        "task.html",
-        name=name,
-        text=text,
-        fault=fault,
-        rehearsal=rehearsal,
-        secrets=secrets,
-        rows=rows,
-        files=uploads.offered(visit.workspace, rows),
+        "task.html", name=name, text=text, fault=fault, rehearsal=rehearsal, rows=rows, files=files
     )
 
 
@@ -112,12 +104,17 @@ def save(visit: Visiting, name: str, form: Posted) -> Response:
 @router.post("/bots/{name}/rehearse")
 def rehearse(visit: Visiting, name: str, form: Posted) -> Response:
     task = Task.load(task_file(visit.workspace, name))
-    if (file := uploads.posted_rows(visit.workspace, form)) is None:
-        raise InputError("Choose the file whose first row is to be entered.")
-    read_rows(file, task.columns)
-    sign_in = Honeycomb.named(visit.workspace, task.site).site.sign_in
-    secrets = asking.answers(form, asking.secrets_of(task, sign_in))
-    return _train(visit, name, uploads.name_of(visit.workspace, file), rehearse_with=secrets)
+    with visit.uploads.posted(form) as file:
+        if file is None:
+            raise InputError("Choose the file whose first row is to be entered.")
+        read_rows(file, task.columns)
+    secrets = _questions(visit.workspace, task).answers(form)
+    return _train(visit, name, visit.uploads.name_of(file), rehearse_with=secrets)
+
+
+def _questions(workspace: Workspace, task: Task) -> Questions:
+    site = Honeycomb.named(workspace, task.site).site
+    return Questions.of(site.url, Bot.model_construct(task=task, sign_in=site.sign_in))
 
 
 def _needs_rehearsal(workspace: Workspace, task: Task) -> bool:

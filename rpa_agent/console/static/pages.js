@@ -34,7 +34,7 @@ export async function swapPanel(url, { remember = false, focus = false } = {}) {
  * @param {Node} fresh
  */
 function update(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || (old instanceof Element && old.querySelector(".fault"))) return;
   if (!(old instanceof Element && fresh instanceof Element) || old.tagName !== fresh.tagName) {
     old.parentNode?.replaceChild(fresh, old);
     return;
@@ -83,7 +83,7 @@ async function post(form, button) {
   fault.textContent = answer.detail;
   const footer = form.querySelector("footer") ?? form.querySelector(".inside");
   if (footer) footer.prepend(fault);
-  else document.querySelector(".top")?.after(fault);
+  else (form.closest(".card") ?? document.querySelector(".top"))?.after(fault);
   fault.scrollIntoView({ block: "nearest" });
 }
 
@@ -129,3 +129,4 @@ addEventListener("pageshow", () => {
   for (const input of document.querySelectorAll("input")) if (input.type === "password") input.value = "";
 });
 setTimeout(keepFresh, POLL_MS);
+document.querySelector("[data-own-zone]")?.setAttribute("value", Intl.DateTimeFormat().resolvedOptions().timeZone);
