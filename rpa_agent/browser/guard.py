@@ -20,10 +20,13 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error, WebSocketRoute
 
+from rpa_agent.browser.memory import Memory
 from rpa_agent.model.address import origin, query_of
 
 _GUARDED_TYPES = ("Document", "XHR", "Fetch", "Ping", "Other")
 _USUAL_WAIT_S = 5.0
+_MOST_NOTED = 1000
+_LONGEST_REPLY = 2**18
 _READ_METHODS = {"GET", "HEAD", "OPTIONS"}
 _RENEWS_SIGN_IN = re.compile(
     r"(auth|token|session|jwt)[-_/]?(refresh|renew)|refresh[-_]?token|/api/renew$", re.IGNORECASE
@@ -45,6 +48,25 @@ class Request:
     status: int | None = None
     """The answer's status; 0 if the connection failed."""
     answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A page as the site sent it."""
+
+    url: str
+    body: bytes
+    headers: dict[str, str]
+
+
+@dataclass
+class Reader:
+    """Sees each HTML page that the first tab gets with status 200, before the tab does."""
+
+    withholds: Callable[[Document], Awaitable[bool]]
+    """True leaves the tab on the page that it has."""
+    replies: dict[str, str] = field(default_factory=dict)
+    """By address, in base64: the site's short answers to what scripts have read."""
 
 
 Policy = Callable[[Request], Awaitable[bool]]
@@ -81,10 +103,21 @@ def is_graphql_query(body: bytes) -> bool:
     return bool(operations)
 
 
+def _headers(answer: dict[str, Any]) -> dict[str, str]:
+    return {one["name"].lower(): one["value"] for one in answer.get("responseHeaders", ())}
+
+
+def is_short(headers: dict[str, str]) -> bool:
+    length = headers.get("content-length", "")
+    return length.isdecimal() and int(length) <= _LONGEST_REPLY
+
+
 def asked_wait(answer: dict[str, Any]) -> float | None:
     """What a 429, or a 503 with Retry-After, asks for: a number of seconds or a date."""
-    headers = {one["name"].lower(): one["value"] for one in answer.get("responseHeaders", ())}
-    status, after = answer.get("responseStatusCode"), headers.get("retry-after", "").strip()
+    status, after = (
+        answer.get("responseStatusCode"),
+        _headers(answer).get("retry-after", "").strip(),
+    )
     if status in (429, 503) and after:
         with suppress(ValueError):
             if after.isdecimal():
@@ -101,6 +134,13 @@ class Guard:
         self.challenged = False
         self.wait: float | None = None
         """The seconds for which the site has asked to be left alone."""
+        self.first_tab = ""
+        """The id of its main frame."""
+        self.requested: set[str] = set()
+        """The addresses since that tab got its page, up to a limit."""
+        self.reader: Reader | None = None
+        self.memory: Memory | None = None
+        """While it is set, it may answer the reads that scripts make."""
         self._cdp, self._site = cdp, origin(site)
         self._allow_read = [f"*{pattern}*" for pattern in allow_read]
         self._unanswered: dict[str, Request] = {}
@@ -138,12 +178,7 @@ class Guard:
         ticket = {"requestId": event["requestId"]}
         with suppress(Error):  # the page may be gone by now
             if "responseStatusCode" in event or "responseErrorReason" in event:
-                if (wait := asked_wait(event)) is not None and self._is_own(event):
-                    self.wait = max(wait, self.wait or 0)
-                if request := self._unanswered.pop(event["requestId"], None):
-                    request.status = event.get("responseStatusCode", 0)
-                    request.answered.set()
-                await self._cdp.send("Fetch.continueRequest", ticket)
+                await self._answered(event, ticket)
                 return
             sent = event["request"]
             parts = sent.get("postDataEntries", ())
@@ -152,7 +187,15 @@ class Guard:
             request = Request(
                 sent["method"], sent["url"], event["resourceType"], may_write, event["frameId"]
             )
-            if await self.policy(request):
+            if len(self.requested) < _MOST_NOTED:
+                self.requested.add(request.url)
+            if (
+                self.memory
+                and self._is_scripts_read(event)
+                and (known := self.memory.recall(request.url))
+            ):
+                await self._cdp.send("Fetch.fulfillRequest", {**ticket, **known})
+            elif await self.policy(request):
                 if request.writes:
                     self._unanswered[event["requestId"]] = request
                 watched = request.writes or request.kind in ("Document", "XHR", "Fetch")
@@ -164,6 +207,43 @@ class Guard:
                 await self._cdp.send("Fetch.fulfillRequest", {**ticket, "responseCode": 204})
             else:
                 await self._cdp.send("Fetch.failRequest", {**ticket, "errorReason": "Aborted"})
+
+    def _is_scripts_read(self, event: dict[str, Any]) -> bool:
+        asked = event["resourceType"] in ("XHR", "Fetch") and event["request"]["method"] == "GET"
+        return asked and self._is_own(event)
+
+    async def _answered(self, event: dict[str, Any], ticket: dict[str, str]) -> None:
+        status, url, headers = (
+            event.get("responseStatusCode", 0),
+            event["request"]["url"],
+            _headers(event),
+        )
+        if (wait := asked_wait(event)) is not None and self._is_own(event):
+            self.wait = max(wait, self.wait or 0)
+        if request := self._unanswered.pop(event["requestId"], None):
+            request.status = status
+            request.answered.set()
+        reader, memory = self.reader, self.memory
+        if is_page := event["resourceType"] == "Document" and event["frameId"] == self.first_tab:
+            self.requested.clear()
+        if status == 200 and is_page and reader and "text/html" in headers.get("content-type", ""):
+            body = await self._body(ticket)
+            if body and await reader.withholds(Document(url, base64.b64decode(body), headers)):
+                await self._cdp.send("Fetch.fulfillRequest", {**ticket, "responseCode": 204})
+                return
+        elif status == 200 and self._is_scripts_read(event) and is_short(headers):
+            if reader is not None and (body := await self._body(ticket)):
+                reader.replies[url] = body
+            elif memory and memory.wants(url, headers) and (body := await self._body(ticket)):
+                memory.note(url, headers, body)
+        await self._cdp.send("Fetch.continueRequest", ticket)
+
+    async def _body(self, ticket: dict[str, str]) -> str:
+        """A paused answer's body in base64, or nothing if it broke off."""
+        with suppress(Error):
+            answer = await self._cdp.send("Fetch.getResponseBody", ticket)
+            return str(answer["body"]) if answer["base64Encoded"] else ""
+        return ""
 
     async def _authenticate(self, event: dict[str, Any]) -> None:
         challenge, answer = event["authChallenge"], {"response": "CancelAuth"}

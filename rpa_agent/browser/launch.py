@@ -35,6 +35,28 @@ _BROWSERS = (
     r"%ProgramFiles%\Microsoft\Edge\Application\msedge.exe",
 )
 
+# Chromium heeds only the last such switch, so this repeats Playwright's list. A test compares them.
+_FEATURES_OFF = (
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "SuppressFullscreenFromUnfocusedView",
+    "TcpPortRandomizationWin",
+    "ThirdPartyStoragePartitioning",
+    "msEdgeUpdateLaunchServicesPreferredVersion",
+    "msForceBrowserSignIn",
+    "RenderDocument",  # ours: a new compositor for each page is a quarter of the cost of loading it
+)
+
 
 def find_browser(playwright: Playwright, settings: Settings, *, headed: bool) -> str | None:
     """The browser's path, or None for the one that Playwright downloaded."""
@@ -102,6 +124,7 @@ class Launcher:
         try:
             return await self.playwright.chromium.launch(
                 executable_path=find_browser(self.playwright, self.settings, headed=self.headed),
+                args=[f"--disable-features={','.join(_FEATURES_OFF)}"],
                 headless=not self.headed,
                 chromium_sandbox=not is_root,
                 proxy=_proxy(self.settings),

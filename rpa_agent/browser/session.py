@@ -13,6 +13,7 @@ from playwright.async_api import Dialog, Download, Error, Page
 
 from rpa_agent.browser.guard import Guard
 from rpa_agent.browser.launch import Launcher
+from rpa_agent.browser.memory import Memory
 from rpa_agent.browser.node import Node, Ref
 from rpa_agent.browser.tab import (
     BrowserGone,
@@ -60,6 +61,7 @@ class Session:
         self.unanswered: list[str] = []
         self.downloads: list[Download] = []
         self.dismissed: list[str] = []
+        self.memory = Memory()
         self.launcher, self._allow_read, self._state = launcher, allow_read, state
         self._tabs: list[Tab] = []
         self._windows_seen = self._windows_before = 0
@@ -94,6 +96,7 @@ class Session:
             await self.on_each_page("restoreStorage", per_tab)
         self.context.on("dialog", self._dialog)
         await self._adopt(await self.context.new_page())
+        self.guard.first_tab = self.tab.frame_id
         self.context.on("page", self._adopt)
 
     async def on_each_page(self, call: str, *args: Any) -> None:

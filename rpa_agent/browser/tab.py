@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Iterator
+from base64 import b64encode
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import ElementHandle, Error, Frame, Page
@@ -79,14 +81,16 @@ class Tab:
         self.documents = 0
         """How many documents it has loaded."""
         self.windows_opened = 0
+        self.brisk = False
+        """Waits run the page's short timers and frames at once."""
         self._arrived = asyncio.Event()
         self._arrived.set()
         self._departures = 0
 
     async def start(self) -> None:
         self.page.set_default_timeout(self.settings.timeout * 1000)
-        cdp = await self.page.context.new_cdp_session(self.page)
-        main = (await cdp.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+        self._cdp = cdp = await self.page.context.new_cdp_session(self.page)
+        self.frame_id = main = (await cdp.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
 
         def depart(event: dict[str, Any]) -> None:
             if event["frameId"] != main or event.get("disposition", "currentTab") != "currentTab":
@@ -136,7 +140,52 @@ class Tab:
         plain = [{"ref": arg.number} if isinstance(arg, Ref) else arg for arg in args]
         with translated():
             async with asyncio.timeout(self.settings.timeout + 2):
+                if self.brisk and frame is self.page.main_frame:
+                    text = json.dumps([name, json.dumps(plain)])
+                    return json.loads((await self._evaluate(f"({_CALL})({text})"))["value"])
                 return json.loads(await frame.evaluate(_CALL, [name, json.dumps(plain)]))
+
+    async def _evaluate(self, script: str) -> Any:
+        """In the main frame, without the helpers that Playwright first compiles in each document."""
+        options = {"expression": script, "awaitPromise": True, "userGesture": True}
+        try:
+            answer = await self._cdp.send("Runtime.evaluate", options)
+        except Error as error:
+            if self.page.is_closed() or "crashed" in error.message:
+                raise
+            raise PageChanged("the page changed under the bot.") from None
+        if "exceptionDetails" in answer:
+            raise Error(f"Script: {answer['result'].get('description', '')}")
+        return answer["result"]
+
+    async def set_files(self, ref: Ref, paths: Sequence[Path]) -> None:
+        with translated():
+            if not (self.brisk and ref.frame is self.page.main_frame):
+                return await (await self.handle(ref)).set_input_files(paths)
+            element = await self._evaluate(page_call("element", {"ref": ref.number}))
+            chosen = {"objectId": element["objectId"], "files": [str(p.resolve()) for p in paths]}
+            await self._cdp.send("DOM.setFileInputFiles", chosen)
+            return None
+
+    async def fetch(self, url: str) -> str | None:
+        """GET it with the page's cookies, even in mid-navigation. A 200's body, in base64."""
+        options = {"disableCache": False, "includeCredentials": True}
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(self.settings.patience):
+                asked = {"frameId": self.frame_id, "url": url, "options": options}
+                got = (await self._cdp.send("Network.loadNetworkResource", asked))["resource"]
+                if "stream" in got:
+                    part = await self._cdp.send("IO.read", stream := {"handle": got["stream"]})
+                    await self._cdp.send("IO.close", stream)
+                    data = part["data"]
+                    body = data if part.get("base64Encoded") else b64encode(data.encode()).decode()
+                    return str(body) if got["httpStatusCode"] == 200 else None
+        return None
+
+    @property
+    def limit_ms(self) -> float:
+        """How long the page's own script waits for it to come to rest."""
+        return 1000 * min(self.settings.timeout, 2 * self.settings.patience)
 
     async def handle(self, ref: Ref) -> ElementHandle:
         with translated():
@@ -186,14 +235,14 @@ class Tab:
     async def settle(self, *, timers: bool = True, limit: float | None = None) -> None:
         """Wait until the page has finished reacting. With `timers`, that includes debounces."""
         deadline = time.monotonic() + self.settings.timeout
-        limit_ms = 1000 * (limit or min(self.settings.timeout, 2 * self.settings.patience))
+        limit_ms = 1000 * limit if limit else self.limit_ms
         while True:
             with translated():
                 async with asyncio.timeout(deadline - time.monotonic()):
                     await self._arrived.wait()
             departures = self._departures
             try:
-                for *_, held in await self.each_frame("settle", limit_ms, timers):
+                for *_, held in await self.each_frame("settle", limit_ms, timers, self.brisk):
                     if held:
                         await self.page.add_init_script(page_call("noteLongPolls", held))
             except PageChanged:

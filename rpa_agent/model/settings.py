@@ -20,6 +20,8 @@ class Settings(Data):
     """PEM certificates to trust besides the system's."""
     keep_alive: bool = False
     """Reuse connections in runs too, as NTLM needs, although the browser may then resend a write."""
+    shortcuts: bool = True
+    """Let a bot earn quicker ways to do its rows."""
     timeout: PositiveFloat = 30
     """Seconds to wait for the site's answer."""
     patience: PositiveFloat = 4

@@ -17,6 +17,10 @@ from rpa_agent.model.text import digest, label_key, quoted
 from rpa_agent.running.results import write_table
 
 
+def matches(pattern: str, text: str) -> list[str]:
+    return [match[1 if match.re.groups else 0] or "" for match in re.finditer(pattern, text)]
+
+
 @dataclass(frozen=True)
 class Extractor:
     session: Session
@@ -52,7 +56,7 @@ class Extractor:
                 what.pattern or "",
                 "\n".join(x for *_, r in reports for x in r["lines"]),
             )
-        return [match[1 if match.re.groups else 0] or "" for match in re.finditer(pattern, text)]
+        return matches(pattern, text)
 
     async def _download(self, name: str, folder: Path) -> str:
         async for _ in self.session.tab.looks():

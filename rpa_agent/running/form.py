@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -29,10 +29,12 @@ class _Filled:
     driver: Driver
     confirmed: bool = False
     """It was read back before a later step could have put it out of sight."""
+    state: str | None = None
+    """A state of its element in which it is known to hold its value."""
 
 
 @contextmanager
-def _about(step: Step) -> Iterator[None]:
+def about(step: Step) -> Iterator[None]:
     try:
         yield
     except NotFound:
@@ -50,17 +52,24 @@ class Form:
         """How many documents the tab had loaded when a field was last filled."""
         self.last: Node | None = None
         """The field that was filled last."""
+        self.found: Callable[[Node], Awaitable[None]] | None = None
+        """Hears of each field just before it is filled."""
 
     @property
     def typed(self) -> list[str]:
         return [text for filled in self._filled for text in filled.driver.wanted.texts]
 
-    async def fill(self, step: Step, entry: Entry, values: Sequence[Wanted | None]) -> None:
+    async def fill(
+        self, step: Step, entry: Entry, values: Sequence[Wanted | None], first: Node | None = None
+    ) -> None:
+        """`first` is the field, if it has been found already."""
         for repeat, wanted in enumerate(values):
             if wanted is None:
                 continue
-            with _about(step):
-                node = await self._find(step, repeat, entry.more)
+            with about(step):
+                node = first if first and not repeat else await self._find(step, repeat, entry.more)
+                if self.found is not None and not repeat:
+                    await self.found(node)
                 secret = node.control == "password" or any(map(template.secrets, entry.templates))
                 if secret and origin(node.ref.frame.url) != origin(self._session.url):
                     raise Stuck("it is on another origin, where no secret is typed.")
@@ -76,8 +85,44 @@ class Form:
                     await filled.driver.put()
                 self.last, self.documents = filled.driver.node, self._session.tab.documents
 
+    def swept(self, step: Step, driver: Driver, state: str | None) -> None:
+        """Take in a field that the page's script has filled."""
+        self._filled.append(_Filled(step, 0, driver, state=state))
+        self.last, self.documents = driver.node, self._session.tab.documents
+
+    def keep_baseline(self, ref: Ref, state: dict[str, str]) -> None:
+        if not self._has_baseline(ref):
+            self._baselines.append((ref, state))
+
+    def _has_baseline(self, ref: Ref) -> bool:
+        return any(str(ref.number) in state for _, state in self._baselines)
+
+    async def states(self) -> dict[int, str] | None:
+        """By each filled field's number, the state that it must keep. None if a state cannot tell."""
+        for filled in self._filled:
+            node = filled.driver.node
+            if filled.state is None and node.control == "file" and node.tag == "input":
+                if await self._difference(filled) is None:
+                    [filled.state] = await self._session.tab.call("statesOf", [node.ref.number])
+            if filled.state is None:
+                return None
+        return {f.driver.node.ref.number: f.state or "" for f in self._filled}
+
+    def confirm(self) -> None:
+        """Every field has just been read back."""
+        for filled in self._filled:
+            filled.confirmed = True
+
+    async def _doubtful(self) -> list[_Filled]:
+        """The fields, but for those that one call shows to hold their values."""
+        if all(filled.state is None for filled in self._filled):
+            return self._filled
+        numbers = [filled.driver.node.ref.number for filled in self._filled]
+        states = zip(self._filled, await self._session.tab.call("statesOf", numbers), strict=True)
+        return [filled for filled, state in states if state is None or state != filled.state]
+
     async def _take_baseline(self, ref: Ref) -> None:
-        if not any(str(ref.number) in state for _, state in self._baselines):
+        if not self._has_baseline(ref):
             self._baselines.append((ref, await self._session.tab.call("formState", ref)))
 
     async def _find(self, step: Step, repeat: int, more: str | None = None) -> Node:
@@ -124,8 +169,8 @@ class Form:
                 )
             await self._session.settle()
             mended = False
-            for filled in self._filled:
-                with _about(filled.step):
+            for filled in await self._doubtful():
+                with about(filled.step):
                     if (held := await self._difference(filled)) is None:
                         continue
                     if not rounds_left:
@@ -134,8 +179,7 @@ class Form:
                     mended = True
             if not mended:
                 break
-        for filled in self._filled:
-            filled.confirmed = True
+        self.confirm()
 
     def accept_others(self) -> None:
         """What has changed so far was meant, as by an imported click on a checkbox."""

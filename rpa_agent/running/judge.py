@@ -80,6 +80,13 @@ class Judge:
         said = f' The page says "{" ".join(now.errors)[:200]}".' if now.errors else ""
         raise Unconfirmed(f"{self.expected} did not appear on {path_of(local(now.url))}.{said}")
 
+    def accepts(self, now: Page) -> bool:
+        """Whether the page shows success, with every write accepted and nothing else amiss."""
+        statuses = [write.status or 0 for write in self.writes]
+        amiss = self.gate.fault or self.session.unanswered or self.session.alerts
+        answered = all(write.status for write in self.gate.writes)
+        return answered and not amiss and self._read(now, statuses) == (True, None)
+
     async def _statuses(self) -> list[int]:
         """The answers to the press's writes, none of which is a server's failure."""
         if self.gate.fault:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
-from typing import Self
+from functools import partial
+from typing import NamedTuple, Self
 
 from rpa_agent.browser.guard import allow_reads
 from rpa_agent.browser.keeping import KeptSignIn
@@ -15,13 +17,28 @@ from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import BrowserGone, Unreachable
 from rpa_agent.model.errors import RpaError
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
+from rpa_agent.model.timings import Timings
 from rpa_agent.running.gate import Gate, Taken
 from rpa_agent.running.judge import NothingSaved
 from rpa_agent.running.performer import Performer
+from rpa_agent.running.scout import Scout
+from rpa_agent.running.shortcuts import Landing, Notes, Route, Shortcuts
+from rpa_agent.running.sprinter import Doubt, Sprinter
 from rpa_agent.running.turn import Attempt, Event, Job, Turn
 
 ROWS_PER_BROWSER = 250
 """A browser is replaced after this many rows, so that memory does not grow over a long run."""
+
+
+class _Try(NamedTuple):
+    outcome: Outcome
+    performer: Performer | None
+    error: RowError | None
+
+    @property
+    def passing(self) -> bool:
+        """The site or the browser was down."""
+        return isinstance(self.error, Unreachable | BrowserGone)
 
 
 class Lane:
@@ -33,6 +50,8 @@ class Lane:
         self._url = job.move.url
         self._at_entry = False
         self._rows = 0
+        self._last: Shortcuts | None = None
+        """Those of the last row's bot, if that row succeeded."""
 
     async def __aenter__(self) -> Self:
         self._stack = AsyncExitStack()
@@ -57,8 +76,7 @@ class Lane:
         if self._job.account is not None and session.alive:
             self._kept.save(await session.state())
 
-    async def enter(self) -> bool:
-        """Get to the entry screen. Returns whether that took a sign-in."""
+    async def _open(self) -> Session:
         if self._session is not None and (
             not self._session.alive or self._rows >= ROWS_PER_BROWSER
         ):
@@ -72,9 +90,13 @@ class Lane:
                 writes=True,
             )
             self._session = await session.__aenter__()
-        session, signed_in = self._session, False
-        session.guard.policy = allow_reads
-        session.dismissed.clear()
+        self._session.guard.policy = allow_reads
+        self._session.dismissed.clear()
+        return self._session
+
+    async def enter(self) -> bool:
+        """Get to the entry screen. Returns whether that took a sign-in."""
+        session, signed_in = await self._open(), False
         if self._job.account is None:
             await session.open(session.url)
         elif signed_in := await self._job.account.enter(session):
@@ -88,38 +110,100 @@ class Lane:
     async def attempt(self, turn: Turn) -> Attempt:
         """Try the row once. Raises Taken, or an InputError that no row could get past."""
         self._rows += 1
-        may_sign_in = turn.job.account is not None
-        while True:
-            performer, error = None, None
-            try:
-                if not self._at_entry:
-                    await self.enter()
-                performer = self._performer(turn)
-                outcome = await performer.perform()
-            except RowError as caught:
-                outcome = _stopped(turn, performer, error := caught)
-                lost = outcome.status == "failed" and isinstance(error, NotFound)
-                if lost and may_sign_in and await self._signed_out():
-                    may_sign_in = False
-                    continue
-            except RpaError as caught:
-                if isinstance(caught, Taken) or performer is None or not performer.gate.marked:
-                    raise
-                outcome = _stopped(turn, performer, Stuck(str(caught)))
-            finally:
-                self._at_entry = False
-                if self._session is not None:
-                    self._session.guard.policy = allow_reads
-            if performer is not None and performer.gate.fault is not None:
-                raise performer.gate.fault
-            return await self._conclude(turn, outcome, performer, error)
+        job = turn.job
+        whole_row = turn.mark is not None and turn.resume is None and job.guide is None
+        allowed = job.shortcuts and self._browsers.settings.shortcuts and job.bot.writes
+        shortcuts = job.earned if allowed and whole_row else None
+        route = shortcuts.route if shortcuts else None
+        follows, self._last = self._last is shortcuts, None
+        if shortcuts is None or route is None:
+            tried = await self._plainly(turn, shortcuts)
+        elif route.earned:
+            tried = await self._quickly(turn, shortcuts, route, follows=follows)
+        else:
+            tried = await self._on_trial(turn, shortcuts, route)
+        if tried.outcome.status == "succeeded":
+            self._last = shortcuts
+        return await self._conclude(turn, tried)
 
-    def _performer(self, turn: Turn) -> Performer:
+    async def _plainly(
+        self, turn: Turn, shortcuts: Shortcuts | None, trial: tuple[Route, Notes] | None = None
+    ) -> _Try:
+        kind = Performer if shortcuts is None else partial(Scout, shortcuts=shortcuts)
+        tried = await self._try(turn, kind)
+        lost = tried.outcome.status == "failed" and isinstance(tried.error, NotFound)
+        if lost and await self._signed_out():
+            tried = await self._try(turn, kind)
+        if isinstance(tried.performer, Scout) and tried.outcome.status == "succeeded":
+            tried.performer.shortcuts.after_plain(tried.performer.lesson, trial)
+        return tried
+
+    async def _on_trial(self, turn: Turn, shortcuts: Shortcuts, route: Route) -> _Try:
+        """Fill the form the quick way and press nothing. Then do the row the plain way."""
+        tried = await self._sprint(replace(turn, mark=None), shortcuts, route, route.landing)
+        if tried.passing:
+            return tried
+        notes = tried.performer.seen if isinstance(tried.performer, Scout) else Notes()
+        return await self._plainly(turn, shortcuts, (route, notes))
+
+    async def _quickly(
+        self, turn: Turn, shortcuts: Shortcuts, route: Route, *, follows: bool
+    ) -> _Try:
+        # The opening clicks may set something in the sign-in, which only this bot's last row kept.
+        straight = follows and self._rows < ROWS_PER_BROWSER
+        tried = await self._sprint(turn, shortcuts, route, route.landing if straight else None)
+        succeeded = tried.outcome.status == "succeeded"
+        if succeeded or (tried.performer is not None and tried.performer.gate.marked):
+            shortcuts.after_quick(succeeded=succeeded)
+        elif not tried.passing:
+            doubted = isinstance(tried.error, Doubt)
+            tried = await self._plainly(turn, shortcuts)
+            if shortcuts.route is route and (doubted or tried.outcome.status == "succeeded"):
+                shortcuts.doubt()
+        return tried
+
+    async def _sprint(
+        self, turn: Turn, shortcuts: Shortcuts, route: Route, landing: Landing | None
+    ) -> _Try:
+        kind = partial(Sprinter, shortcuts=shortcuts, route=route, landing=landing)
+        return await self._try(turn, kind, quick=True, enters=landing is None)
+
+    async def _try(
+        self,
+        turn: Turn,
+        kind: Callable[..., Performer],
+        *,
+        quick: bool = False,
+        enters: bool = True,
+    ) -> _Try:
+        performer, error = None, None
+        try:
+            if not enters:
+                await self._open()
+            elif not self._at_entry:
+                await self.enter()
+            performer = self._performer(turn, kind, Timings() if quick else turn.job.timings)
+            outcome = await performer.perform()
+        except RowError as caught:
+            outcome = _stopped(turn, performer, error := caught)
+        except RpaError as caught:
+            if isinstance(caught, Taken) or performer is None or not performer.gate.marked:
+                raise
+            outcome = _stopped(turn, performer, Stuck(str(caught)))
+        finally:
+            self._at_entry = False
+            if self._session is not None:
+                self._session.guard.policy = allow_reads
+        if performer is not None and performer.gate.fault is not None:
+            raise performer.gate.fault
+        return _Try(outcome, performer, error)
+
+    def _performer(self, turn: Turn, kind: Callable[..., Performer], timings: Timings) -> Performer:
         job, session, mark = turn.job, self._session, turn.mark
         assert session is not None
         gate = Gate(mark and (lambda: mark(performer.at)), job.bot.background)
         session.guard.policy = gate
-        performer: Performer = Performer(
+        performer: Performer = kind(
             session,
             job.move,
             job.bot.steps,
@@ -127,7 +211,7 @@ class Lane:
             gate,
             turn.files,
             saved=turn.saved,
-            timings=job.timings,
+            timings=timings,
             detours=job.detours,
             guide=job.guide,
             mender=job.mender,
@@ -141,9 +225,8 @@ class Lane:
                 return await self._job.account.prompt(self._session) is not None
         return False
 
-    async def _conclude(
-        self, turn: Turn, outcome: Outcome, performer: Performer | None, error: RowError | None
-    ) -> Attempt:
+    async def _conclude(self, turn: Turn, tried: _Try) -> Attempt:
+        outcome, performer, error = tried
         job, values, session, wait = turn.job, turn.cells.values, self._session, None
         hidden = [values[name] for name in job.bot.password_columns if values[name]]
         if session is not None:
@@ -164,10 +247,12 @@ class Lane:
             task = job.bot.task
             trail = [Event(n, step.describe(task), ms) for n, step, ms in performer.taken]
             trail += [Event(None, f"{w.method} answered {w.status}") for w in performer.gate.writes]
-        if passing := isinstance(error, Unreachable | BrowserGone):
+        if isinstance(performer, Scout) and performer.used:
+            trail.append(Event(None, f"shortcuts: {', '.join(performer.used)}"))
+        if tried.passing:
             await self._close()
         # A live page may have redrawn itself, so a missing element is worth a second look.
-        tries = 4 if passing else 2 if isinstance(error, NotFound) else 1
+        tries = 4 if tried.passing else 2 if isinstance(error, NotFound) else 1
         return Attempt(outcome, trail, tries, isinstance(error, Unreachable), wait)
 
 

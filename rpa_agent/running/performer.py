@@ -20,6 +20,7 @@ from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
 from rpa_agent.model.bot import Detours, Step
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
 from rpa_agent.model.sitemap import BLANK
+from rpa_agent.model.task import Extract
 from rpa_agent.model.text import fold, squeeze
 from rpa_agent.model.timings import FAILURE_MS, Timings
 from rpa_agent.running.cells import Cells
@@ -106,14 +107,13 @@ class Performer:
                 self.timings.note(step.element, FAILURE_MS)
                 raise
             except NotFound as error:
-                if (detours := detours + 1) > _MOST_DETOURS + len(self.steps) or not (
-                    await self._detour() or (self.mender and await self.mender.mend(self, error))
-                ):
+                if (detours := detours + 1) > _MOST_DETOURS + len(
+                    self.steps
+                ) or not await self._recover(error):
                     raise
                 continue
             except Refused as error:
-                if self.mender is not None:
-                    await self.mender.refused(self, error)
+                await self._refused(error)
                 raise
             self.at += 1
             if self.guide is not None and self.at == len(self.steps):
@@ -125,6 +125,13 @@ class Performer:
         if self.mender is not None:
             self.mender.succeeded(self)
         return outcome
+
+    async def _recover(self, error: NotFound) -> bool:
+        return await self._detour() or bool(self.mender and await self.mender.mend(self, error))
+
+    async def _refused(self, error: Refused) -> None:
+        if self.mender is not None:
+            await self.mender.refused(self, error)
 
     async def restart(self, steps: list[Step]) -> None:
         """Begin again from the entry screen, with other steps. Only for a row with no mark."""
@@ -298,9 +305,7 @@ class Performer:
             raise gate.fault or Stuck("the row could not be marked.")
         gate.pressing = True
         try:
-            await self._act(step, node)
-            await session.settle(timers=False)
-            await judge.verdict()
+            await self._press(step, node, judge)
         finally:
             gate.pressing = False
         self._end_form()
@@ -308,6 +313,11 @@ class Performer:
         if self.at + 1 < len(self.steps) or self.guide is not None:
             writes = sum(one.write for one in self.steps[: self.at + 1])
             self.saved(Progress(writes, local(session.tab.url)))
+
+    async def _press(self, step: Step, node: Node | None, judge: Judge) -> None:
+        await self._act(step, node)
+        await self.session.settle(timers=False)
+        await judge.verdict()
 
     def _is_last(self) -> bool:
         return self.at + 1 == len(self.steps) and self.guide is None
@@ -352,8 +362,10 @@ class Performer:
                     return
         raise Stuck(f"{self._goal_in_words()} did not appear.")
 
+    async def _extract(self, name: str, what: Extract) -> str:
+        return await Extractor(self.session, self.files).read(name, what)
+
     async def _succeed(self) -> Outcome:
-        extractor = Extractor(self.session, self.files)
         extracted, notes = (
             {},
             [
@@ -367,7 +379,7 @@ class Performer:
             wanted, key=lambda pair: (pair[1].table is not None, pair[1].download is not None)
         ):
             try:
-                extracted[name] = await extractor.read(name, what)
+                extracted[name] = await self._extract(name, what)
             except RowError as error:
                 if not self.gate.marked:
                     raise type(error)(f"could not read {name}: {error}") from None

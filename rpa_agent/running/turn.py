@@ -16,6 +16,7 @@ from rpa_agent.model.timings import Timings
 from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.performer import Guide, Mender, Progress
+from rpa_agent.running.shortcuts import Shortcuts
 
 
 @dataclass(eq=False)
@@ -33,6 +34,14 @@ class Job:
     guide: Guide | None = None
     mender: Mender | None = None
     shortcuts: bool = True
+    _earned: Shortcuts | None = None
+
+    @property
+    def earned(self) -> Shortcuts:
+        """The shortcuts of this version of the bot."""
+        if self._earned is None or self._earned.bot is not self.bot:
+            self._earned = Shortcuts(self.bot)
+        return self._earned
 
 
 @dataclass(frozen=True)

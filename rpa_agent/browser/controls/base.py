@@ -38,6 +38,14 @@ class Driver(ABC):
     async def difference(self) -> str | None:
         """What the field holds, if that is not what was asked."""
 
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        """What `sweep` in sweep.js can do in place of `put`, to a field of which the facts hold."""
+        return {}
+
+    async def follow_up(self, reacted: bool) -> None:
+        """The rest of `put`, once text has been typed."""
+        raise NotImplementedError
+
     @property
     def text(self) -> str:
         """The value, for a field that takes one."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rpa_agent.browser.controls.base import Driver, Option, option_named
 from rpa_agent.browser.tab import translated
@@ -13,6 +14,9 @@ from rpa_agent.model.values import NoMatch, as_flag, existing_file
 
 
 class Checkbox(Driver):
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        return {"checked": as_flag(self.text or "no")} if self.node.tag == "input" else {}
+
     async def put(self, *, again: bool = False) -> None:
         if await self.difference() is not None:
             await self.click(await self.ask("toggleOf"))
@@ -26,6 +30,14 @@ class Choices(Driver):
     """A select, a group of radio buttons, or a group of checkboxes."""
 
     _expected: list[str]
+
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        if self.node.control == "select" and self.text:
+            with suppress(NoMatch):
+                option = option_named(self.text, facts["options"])
+                self._expected = option["texts"][:1]
+                return {"option": facts["options"].index(option)}
+        return {}
 
     async def _target(self) -> tuple[list[Option], list[Option]]:
         """All options, and those that should be on."""
@@ -109,9 +121,7 @@ class Files(Driver):
         if self.node.tag == "input":
             if len(paths) > 1 and not (await self.ask("inspect"))["multiple"]:
                 raise Refused("it takes one file.")
-            element = await self.tab.handle(self.node.ref)
-            with translated():
-                await element.set_input_files(paths)
+            await self.tab.set_files(self.node.ref, paths)
         else:
             with translated():
                 async with self.tab.page.expect_file_chooser() as opening:

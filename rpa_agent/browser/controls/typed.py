@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 from contextlib import suppress
+from typing import Any
 
 from rpa_agent.browser.controls.base import Driver, option_named
 from rpa_agent.browser.controls.scripted import Dropdown, Popup
@@ -19,9 +20,9 @@ class Text(Driver):
     _typed: str
     _chosen: tuple[str, ...] = ()
 
-    async def _spelling(self) -> str:
+    def _spelling(self, facts: dict[str, Any]) -> str:
         """The value as this control wants it written."""
-        facts, text = await self.ask("inspect"), ", ".join(self.wanted.texts)
+        text = ", ".join(self.wanted.texts)
         if facts["readonly"]:
             raise Stuck("it is read-only.")
         if "\n" in text and facts["type"] != "textarea":
@@ -34,14 +35,23 @@ class Text(Driver):
             return as_date(text, self.wanted.dates).strftime(spelling)
         return text
 
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        if self.node.control == "autocomplete" or facts["traits"]["readonly"]:
+            return {}
+        self._typed = self._spelling(facts["traits"])
+        return {"text": self._typed, "suggests": self.node.tag != "textarea"}
+
     async def put(self, *, again: bool = False) -> None:
-        self._typed = await self._spelling()
+        self._typed = self._spelling(await self.ask("inspect"))
         if again and self.node.type.startswith(("text", "tel", "search")):
             await self.tab.call("markPresent", frame=self.node.ref.frame)
             await self.tab.type_keys(self.node.ref, self._typed)
             reacted = True
         else:
             reacted = await self.ask("edit", self._typed)
+        await self.follow_up(reacted)
+
+    async def follow_up(self, reacted: bool) -> None:
         plain = self.node.tag == "textarea" or self.node.control in ("password", "date")
         if self._typed and not plain and (reacted or self.node.control == "autocomplete"):
             await self.session.settle()

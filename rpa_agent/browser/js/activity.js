@@ -2,6 +2,8 @@
 
 const LONGEST_TIMER_MS = 700;
 const LONGEST_CHAIN = 3;
+const FRAME_MS = 16;
+const MOST_RUSHES = 24;
 
 const LONG_POLL = /(^|\/)(events|(long)?poll(ing)?|stream|subscribe|socket\.io|sockjs|comet|sse)(\/|$)/i;
 
@@ -11,7 +13,19 @@ const longPolls = new Set();
 const noteLongPolls = (paths) => paths.forEach((path) => longPolls.add(path));
 
 const later = window.setTimeout.bind(window);
-const activity = { requests: new Set(), timers: new Set(), changes: 0, depth: 0, hurried: false };
+const onFrame = window.requestAnimationFrame.bind(window);
+const activity = {
+  requests: new Set(),
+  /** @type {Map<number | undefined, {due: number, rush: () => void}>} */
+  timers: new Map(),
+  /** @type {Map<number, FrameRequestCallback>} */
+  frames: new Map(),
+  changes: 0,
+  depth: 0,
+  hurried: false,
+  /** The timer that is running before its time, and when it was due. @type {{work: Function, due: number} | null} */
+  rushed: null,
+};
 
 /** Let short timers fire at once. A crawl has no need to sit through transitions. */
 const hurry = () => void (activity.hurried = true);
@@ -19,7 +33,7 @@ const hurry = () => void (activity.hurried = true);
 const clickable = new WeakSet();
 
 function watchActivity() {
-  const { fetch, clearTimeout } = window;
+  const { fetch, clearTimeout, cancelAnimationFrame } = window;
   const { send } = XMLHttpRequest.prototype;
   const { addEventListener } = EventTarget.prototype;
   const begin = (address = "") => {
@@ -57,27 +71,38 @@ function watchActivity() {
     /** @param {any} work @param {number} ms @param {any[]} args */
     function (work, ms, ...args) {
       if (typeof work !== "function") return later(work, ms, ...args);
-      const depth = activity.depth + 1;
+      // A debounce that reads the clock sets itself again when it is rushed, and must then be waited for.
+      const { rushed } = activity;
+      const again = rushed !== null && String(rushed.work) === String(work);
+      const depth = activity.depth + (again ? 0 : 1);
       const brief = !(ms > LONGEST_TIMER_MS) && depth <= LONGEST_CHAIN;
-      const id = later(
-        () => {
-          activity.timers.delete(id);
-          activity.depth = depth;
-          try {
-            work.apply(window, args);
-          } finally {
-            activity.depth = 0;
-          }
-        },
-        brief && activity.hurried ? ms / 20 : ms,
-      );
-      if (brief) activity.timers.add(id);
+      const run = (early = false) => {
+        activity.timers.delete(id);
+        Object.assign(activity, { depth, rushed: early ? { work, due } : null });
+        try {
+          work.apply(window, args);
+        } finally {
+          Object.assign(activity, { depth: 0, rushed: null });
+        }
+      };
+      const id = later(run, brief && activity.hurried ? ms / 20 : ms);
+      const due = again ? Infinity : (rushed?.due ?? performance.now()) + (Number(ms) || 0);
+      if (brief) activity.timers.set(id, { due, rush: () => (clearTimeout(id), run(true)) });
       return id;
     }
   );
   window.clearTimeout = (id) => {
     activity.timers.delete(id);
     clearTimeout(id);
+  };
+  window.requestAnimationFrame = (work) => {
+    const id = onFrame((time) => (activity.frames.delete(id), work(time)));
+    activity.frames.set(id, work);
+    return id;
+  };
+  window.cancelAnimationFrame = (id) => {
+    activity.frames.delete(id);
+    cancelAnimationFrame(id);
   };
   EventTarget.prototype.addEventListener = function (/** @type {[string, any, any]} */ ...args) {
     if (args[0] === "click" && this instanceof Element) clickable.add(this);
@@ -110,30 +135,58 @@ const nextTask = () =>
   });
 
 /** The next frame. A tab in the background draws none. */
-const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), pause(50)]);
+const nextFrame = () => Promise.race([new Promise(onFrame), pause(50)]);
 
+/** Returns whether a script may be waiting for the end of one. */
 function finishAnimations() {
+  let finished = false;
   for (const animation of document.getAnimations()) {
     const { endTime } = animation.effect?.getComputedTiming() ?? {};
-    if (Number(endTime) <= LONGEST_TIMER_MS && animation.playState === "running") animation.finish();
+    if (!(Number(endTime) <= LONGEST_TIMER_MS && animation.playState === "running")) continue;
+    animation.finish();
+    finished ||= !(animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty));
   }
+  return finished;
+}
+
+/** Do now what the page would do by the next frame, or with `timers` in the end. Returns whether that was a timer. @param {boolean} timers */
+async function rush(timers) {
+  const frames = [...activity.frames];
+  const [timer] = [...activity.timers.values()].sort((one, other) => one.due - other.due);
+  const works = frames.map(
+    ([id, work]) =>
+      () =>
+        activity.frames.has(id) && (cancelAnimationFrame(id), work(performance.now())),
+  );
+  const isDue = timer && timer.due < (timers && !frames.length ? Infinity : performance.now() + FRAME_MS);
+  for (const work of isDue ? [timer.rush] : works) {
+    try {
+      await work();
+    } catch (error) {
+      reportError(error);
+    }
+  }
+  await nextTask();
+  return isDue;
 }
 
 /**
  * Wait until the page has loaded and has no request, timer or change under way.
  * Whatever outlasts its limit is taken for background work, and is not waited for again: the
  * paths of such requests are returned.
- * @param {number} limitMs @param {boolean} timers
+ * A `brisk` wait does not sit through frames and timers, but runs what is waiting for them.
+ * @param {number} limitMs @param {boolean} timers @param {boolean} [brisk]
  */
-async function settle(limitMs, timers) {
+async function settle(limitMs, timers, brisk = false) {
   const start = performance.now();
   let busyAt = start;
-  for (let changes = -1; ;) {
-    finishAnimations();
+  for (let changes = -1, rushes = 0; ;) {
+    const animated = finishAnimations();
     const now = performance.now();
     const loading = document.readyState === "loading" || (document.readyState !== "complete" && now < 5000);
-    if (loading || activity.requests.size) busyAt = now;
-    else if (changes === activity.changes && !(timers && activity.timers.size)) break;
+    const busy = loading || activity.requests.size > 0;
+    if (busy) busyAt = now;
+    else if (changes === activity.changes && !(brisk && animated) && !(timers && activity.timers.size)) break;
     else if (now - busyAt > (timers ? 2 : 0.3) * LONGEST_TIMER_MS) break;
     if (now - start > limitMs) {
       const held = [...activity.requests].map(({ path }) => path).filter(Boolean);
@@ -141,8 +194,10 @@ async function settle(limitMs, timers) {
       activity.requests.clear();
       return held;
     }
-    changes = activity.changes;
-    await nextFrame();
+    changes = busy && brisk ? -1 : activity.changes;
+    if (brisk && busy) await pause(2);
+    else if (!brisk || animated || ++rushes > MOST_RUSHES) await nextFrame();
+    else if (await rush(timers)) changes = -1;
   }
   return [];
 }

@@ -16,12 +16,12 @@ function typeInto(el, text) {
 /** Type into a field, and tell whether the page began to react. @param {El} el @param {string} text */
 async function edit(el, text) {
   markPresent();
-  const before = new Set([...activity.timers, ...activity.requests]);
+  const before = new Set([...activity.timers.keys(), ...activity.requests]);
   const { changes } = activity;
   typeInto(el, text);
   await nextTask();
   return (
-    [...activity.timers, ...activity.requests].some((work) => !before.has(work)) ||
+    [...activity.timers.keys(), ...activity.requests].some((work) => !before.has(work)) ||
     (changes !== activity.changes && arrivals().length > 0)
   );
 }

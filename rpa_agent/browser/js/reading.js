@@ -69,12 +69,13 @@ function complaints() {
   return found;
 }
 
+/** Whether its text is no message to the user. @param {El} el */
+const unseen = (el) => el.isContentEditable || Boolean(editorOf(el)) || getComputedStyle(el).opacity === "0";
+
 /** What a verdict is drawn from. @param {boolean} fresh forget earlier refusals */
 function report(fresh) {
   if (fresh) refusals = [];
   if (!document.body) return { lines: [], errors: [], refusals, fields: [], values: [], status: 0 };
-  const unseen = (/** @type {El} */ el) =>
-    el.isContentEditable || Boolean(editorOf(el)) || getComputedStyle(el).opacity === "0";
   const fields = seen(NATIVE_FIELDS);
   return {
     lines: linesOf(document.body, unseen),

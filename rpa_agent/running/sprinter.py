@@ -1,0 +1,154 @@
+"""The quick way to a row's first write: straight to the form, and many steps in one call."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rpa_agent.browser.controls import Driver, driver_for
+from rpa_agent.browser.locate import NotFound
+from rpa_agent.browser.node import Node, Ref
+from rpa_agent.browser.tab import Unreachable
+from rpa_agent.model import template
+from rpa_agent.model.address import origin
+from rpa_agent.model.bot import Step
+from rpa_agent.model.outcome import Outcome, Refused, Stuck
+from rpa_agent.running.form import about
+from rpa_agent.running.judge import check_questions
+from rpa_agent.running.scout import Scout
+from rpa_agent.running.shortcuts import Landing, Route
+
+
+class Doubt(Stuck):
+    """The page is not as the plain way found it."""
+
+
+@dataclass(kw_only=True)
+class Sprinter(Scout):
+    """Whatever stops it before the row is marked is left to the plain way, repairs included."""
+
+    route: Route
+    landing: Landing | None
+    """Where to start, if not on the entry screen."""
+    _swept_to: int = 0
+
+    async def perform(self) -> Outcome:
+        session, tab = self.session, self.session.tab
+        tab.brisk = self.route.sweeps
+        try:
+            if self.landing is not None:
+                await self._land(self.landing)
+            return await super().perform()
+        finally:
+            tab.brisk, session.guard.memory = False, None
+
+    async def _land(self, landing: Landing) -> None:
+        session = self.session
+        session.guard.memory = session.memory
+        await session.open(landing.url)
+        session.guard.memory = None
+        if session.guard.wait is not None:
+            raise Unreachable("the site asked for a pause.")
+        if session.tab.url != landing.url:
+            raise Doubt("the form's address led elsewhere.")
+        self.at, self.record = landing.at, landing.record
+        self.used.append("address")
+
+    async def _recover(self, error: NotFound) -> bool:
+        return self.gate.marked and await super()._recover(error)
+
+    async def _refused(self, error: Refused) -> None:
+        if self.gate.marked:
+            await super()._refused(error)
+
+    async def _reach_form(self) -> None:
+        await super()._reach_form()
+        if self.route.earned:
+            by_row = any(template.columns(step.value or "") for step in self.steps[: self.at])
+            if not self.route.is_same_form(await self.outline(), of_a_record=by_row):
+                raise Doubt("the form is not as it was.")
+
+    async def _look_at(self, node: Node) -> None:
+        if self.at < self._write_at:
+            await super()._look_at(node)
+
+    async def _act(self, step: Step, node: Node | None) -> None:
+        await super()._act(step, node)
+        if step.write:  # what follows a write is waited for in real time
+            self.session.tab.brisk = False
+
+    async def _take_noting(self, step: Step) -> None:
+        if self.at >= self._swept_to and self.session.tab.brisk:
+            await self._sweep(step)
+        if self.at >= self._swept_to:
+            await super()._take_noting(step)
+
+    async def _orders(self) -> list[tuple[int, Driver | None, dict[str, Any]]]:
+        """For the steps from here on that the page's script can take, or at least find."""
+        orders: list[tuple[int, Driver | None, dict[str, Any]]] = []
+        for n in range(self.at, self._write_at):
+            step, sight = self.steps[n], self.shortcuts.sights.get(n)
+            values = self.cells.wanted(step.field) if step.field else []
+            if step.field and not values and step.target.role != "prompt":
+                continue
+            if (
+                sight is None
+                or not sight.looks["facts"]
+                or step.address != self.steps[self.at].address
+            ):
+                break
+            if step.field is None:
+                opens = self.shortcuts.sights.get(n + 1) if step.toggles else None
+                if (step.toggles and not opens) or await self.form.states() is None:
+                    break
+                orders.append(
+                    (n, None, {"sight": sight.looks, "click": True, "opens": opens and opens.looks})
+                )
+                continue
+            if len(values) > 1 or values[0] is None:
+                break
+            driver = driver_for(self.session, sight.node, values[0])
+            with about(step):
+                order = driver.order(json.loads(sight.looks["facts"]))
+            orders.append((n, driver, {"sight": sight.looks, **order}))
+            if not order:
+                break
+        return orders
+
+    async def _sweep(self, step: Step) -> None:
+        tab, form = self.session.tab, self.form
+        orders = await self._orders()
+        if not orders or orders[0][0] != self.at or origin(tab.url) != origin(self.session.url):
+            return
+        await self._check_screen(step)
+        self.gate.browsing, self.session.answer = False, lambda question: None
+        held = await form.states() or {}
+        answers = await tab.call("sweep", [order for *_, order in orders], held, tab.limit_ms)
+        check_questions(self.session)
+        for (n, driver, _), answer in zip(orders, answers, strict=False):
+            if driver is None:
+                if not answer["done"]:
+                    break
+                form.confirm()
+            else:
+                await self._take_in(self.steps[n], driver, answer)
+            self._swept_to = n + 1
+        if answers and "sweep" not in self.used:
+            self.used.append("sweep")
+
+    async def _take_in(self, step: Step, driver: Driver, answer: dict[str, Any]) -> None:
+        ref = Ref(self.session.tab.page.main_frame, answer["ref"])
+        driver.node = replace(driver.node, ref=ref)
+        if "baseline" in answer:
+            self.form.keep_baseline(ref, answer["baseline"])
+        if not answer["done"]:
+            self.form.found = None
+            entry = self.cells.task.fields[step.field or ""]
+            await self.form.fill(step, entry, [driver.wanted], driver.node)
+        elif answer.get("reacted"):
+            self.form.swept(step, driver, None)
+            with about(step):
+                await driver.follow_up(reacted=True)
+        else:
+            self.form.swept(step, driver, answer["state"])
