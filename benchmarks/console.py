@@ -93,9 +93,7 @@ def time_map(console):
         page.locator("[data-scale]").wait_for()
         print(f"Map: first drawn after {1000 * (time.perf_counter() - start):.0f} ms")
         times = sorted(page.locator("canvas").evaluate(FRAMES))
-        print(
-            f"Map: a frame of zooming takes {times[60]:.0f} ms, and {times[114]:.0f} ms at the 95th percentile"
-        )
+        print(f"Map: a frame of zooming takes {times[60]:.0f} ms, and {times[114]:.0f} ms at p95")
         start = time.perf_counter()
         page.get_by_label("Search elements").fill("save")
         page.locator("[data-found]").wait_for()

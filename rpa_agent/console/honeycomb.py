@@ -17,10 +17,11 @@ from rpa_agent.hexmap.layout import HexMap
 from rpa_agent.hexmap.lod import Code
 from rpa_agent.hexmap.regions import merged_regions, voronoi_cells
 from rpa_agent.model.graph import SiteGraph, View
-from rpa_agent.model.sitemap import Element, SiteMap
+from rpa_agent.model.sitemap import Element, Samples, SiteMap
 from rpa_agent.model.text import fold
 from rpa_agent.model.workspace import Workspace
 from rpa_agent.planning.forms import Form, forms_of
+from rpa_agent.planning.starter import Starter, starter_for
 
 
 def kind_of(element: Element) -> str:
@@ -33,6 +34,7 @@ class Honeycomb:
     def __init__(self, site: SiteMap, recorded: datetime) -> None:
         self.site, self.recorded = site, recorded
         self.graph = SiteGraph(site)
+        self._starters: dict[int, Starter] = {}
 
     @staticmethod
     def named(workspace: Workspace, name: str) -> Honeycomb:
@@ -42,6 +44,12 @@ class Honeycomb:
     @cached_property
     def forms(self) -> list[Form]:
         return forms_of(self.graph)
+
+    def starter(self, workspace: Workspace, form: Form) -> Starter:
+        if form.number not in self._starters:
+            samples = Samples.named(workspace, self.site.name)
+            self._starters[form.number] = starter_for(self.graph, samples, form)
+        return self._starters[form.number]
 
     @cached_property
     def hexmap(self) -> HexMap:

@@ -53,6 +53,7 @@ _templates.filters.update(
     duration=duration,
     file_name=file_name,
     moment=moment,
+    numbered=lambda values: list(enumerate(values, 1)),
     number="{:,}".format,
     blanks=lambda text: text.replace(BLANK, "…"),
 )

@@ -13,12 +13,11 @@ from rpa_agent.model import template
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.files import explain
 from rpa_agent.model.graph import SiteGraph
-from rpa_agent.model.sitemap import Samples
 from rpa_agent.model.table import Table
 from rpa_agent.model.task import Task
 from rpa_agent.model.text import closest, slug
 from rpa_agent.planning.forms import Form, plain_name
-from rpa_agent.planning.starter import starter_for
+from rpa_agent.planning.starter import Starter
 from rpa_agent.running.rows_header import column_key
 
 FIXED = "fixed"
@@ -42,9 +41,8 @@ class Slot:
 
 
 class Matching:
-    def __init__(self, graph: SiteGraph, samples: Samples, form: Form, table: Table | None) -> None:
-        self.form, self.table, self._graph = form, table, graph
-        self.starter = starter = starter_for(graph, samples, form)
+    def __init__(self, graph: SiteGraph, form: Form, starter: Starter, table: Table | None) -> None:
+        self.form, self.starter, self.table, self._graph = form, starter, table, graph
         self.columns = [
             name
             for name in dict.fromkeys(table.header if table else starter.task.columns)

@@ -261,9 +261,10 @@ class History:
 
 def find_case(db: sa.Connection, run: str, line: int) -> Record:
     run = find_run(db, run).id
-    if not 0 <= line < 2**31 or not (
-        case := db.execute(sa.select(cases).filter_by(run=run, line=line)).first()
-    ):
+    # No row's place is above its line, so going back from there finds it at once.
+    query = sa.select(cases).filter_by(run=run, line=line).where(cases.c.place <= line)
+    last = query.order_by(cases.c.place.desc()).limit(1)
+    if not 0 <= line < 2**31 or not (case := db.execute(last).first()):
         raise InputError(f"Run {run} has no row on line {line}.")
     return case
 

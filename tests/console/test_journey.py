@@ -52,7 +52,7 @@ def test_from_recording_a_site_to_a_finished_batch_and_a_settled_review(console,
         assert "Training add-person" in console.http.get("bots").text  # other pages still answer
         page.wait_for_url("**/bots/add-person?*")
         expect(page.locator(".plan li").last).to_contain_text('Press "Save"Write')
-        expect(page.get_by_role("img", name="The return of each training episode")).to_be_visible()
+        expect(page.get_by_role("img", name="Steps of the learned path")).to_be_visible()
 
         page.get_by_role("link", name="Run", exact=True).click()
         press("Dry run")

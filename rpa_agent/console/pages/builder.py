@@ -41,12 +41,9 @@ def choose_form(visit: Visiting, site: str = "", q: str = "") -> Response:
 
 def _matching(visit: Visit, site: str, number: int, rows: str) -> Matching:
     comb = Honeycomb.named(visit.workspace, site)
-    return Matching(
-        comb.graph,
-        Samples.named(visit.workspace, site),
-        form_named(comb.forms, str(number)),
-        read_rows(visit.uploads.named(rows), ()) if rows else None,
-    )
+    form = form_named(comb.forms, str(number))
+    table = read_rows(visit.uploads.named(rows), ()) if rows else None
+    return Matching(comb.graph, form, comb.starter(visit.workspace, form), table)
 
 
 @router.get("/tasks/{site}/{number:int}")
