@@ -76,19 +76,28 @@ def create(visit: Visiting, site: str, number: int, form: Posted) -> Response:
 
 @router.get("/bots/{name}/task")
 def edit(visit: Visiting, name: str, rows: str = "") -> Response:
-    file, fault, rehearsal = task_file(visit.workspace, name), "", None
+    file, fault, rehearsal, documents = task_file(visit.workspace, name), "", None, False
     if file.exists():
         text = read_text(file, limit=MAX_TASK_BYTES)
         try:
             if _needs_rehearsal(visit.workspace, task := Task.load(file)):
                 rehearsal = _questions(visit.workspace, task)
+                spots = Honeycomb.named(visit.workspace, task.site).graph.spots
+                documents = any(element.control == "file" for _, element in spots)
         except InputError as error:
             fault = visit.uploads.shortened(str(error))
     else:
         text = task_toml(Bot.named(visit.workspace, name).task)
     files = visit.uploads.offered(rows)
     return visit.page(
-        "task.html", name=name, text=text, fault=fault, rehearsal=rehearsal, rows=rows, files=files
+        "task.html",
+        name=name,
+        text=text,
+        fault=fault,
+        rehearsal=rehearsal,
+        documents=documents,
+        rows=rows,
+        files=files,
     )
 
 

@@ -38,25 +38,31 @@ def home(visit: Visiting) -> Response:
 
 
 @router.get("/sites")
-def sites(visit: Visiting) -> Response:
+def sites(visit: Visiting, url: str = "", name: str = "", user: str = "") -> Response:
     found, faults = recorded_sites(visit)
-    return visit.page("sites.html", sites=found, faults=faults)
+    given = {"url": url, "name": name, "user": user}
+    return visit.page("sites.html", sites=found, faults=faults, given=given)
 
 
 @router.post("/sites")
 def record(visit: Visiting, form: Posted) -> Response:
     url, name = checked_url(text_of(form, "url")), checked_name(text_of(form, "name"), "site")
     user, password = text_of(form, "user"), form.get("password")
-    if visit.workspace.map_file(name).exists():
-        known = Honeycomb.named(visit.workspace, name).site.url
-        if known != url:
-            raise InputError(f'Site "{name}" is the map of {known}. Choose another name.')
+    options = [f"--name={name}", *([f"--user={user}"] if user else [])]
+    if known := recorded_sites(visit)[0].get(name):
+        if known.site.url != url:
+            raise InputError(f'Site "{name}" is the map of {known.site.url}. Choose another name.')
+        if known.site.sign_in and not user:
+            raise InputError(
+                f'Site "{name}" has a sign-in. Give a user, or use `rpa record --by-hand`.'
+            )
+        options += [f"--allow-read={pattern}" for pattern in known.site.allow_read]
     job = visit.jobs.start(
         f"Recording {name}",
-        ["record", url, f"--name={name}", *([f"--user={user}"] if user else [])],
+        ["record", url, *options],
         subject=("sites", name),
         after_success=None,
-        after_failure=visit.url("sites"),
+        after_failure=visit.url("sites", url=url, name=name, user=user),
         secrets={site_secret(name): password} if password and isinstance(password, str) else {},
     )
     return visit.go("jobs", job.number)

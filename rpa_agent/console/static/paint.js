@@ -215,7 +215,7 @@ export class Painter {
     const close = camera.scale >= DETAIL.names;
     pen.font = `600 12px ${this.font}`;
     for (const region of [...(far ? this.drawing.modules : roomy)].sort((a, b) => b.room - a.room)) {
-      const lines = this.wrap(region.name, close ? 400 : Math.max(72, region.room * camera.scale * 2.2));
+      const lines = this.wrap(region.name, close ? 400 : Math.max(94, region.room * camera.scale * 2.2));
       const width = Math.max(0, ...lines.map((line) => pen.measureText(line).width)) / 2 + 6;
       const height = lines.length * 7 + 3;
       // Close up, a name stands between two rows of cells, clear of their own names.
