@@ -14,6 +14,16 @@ PACKAGES = """
     typing-inspection==0.4.5 typing_extensions==4.16.0 uvicorn==0.58.0
 """
 
+OLD_PACKAGES = """
+    piccolo_admin==0.36.0 piccolo==0.96.0 piccolo_api==0.48.1 aiofiles==25.1.0 aiosqlite==0.17.0
+    anyio==4.17.0 asyncpg==0.32.0 black==26.12.0 certifi==2026.10.19.post1 click==8.5.1
+    colorama==0.4.6 dnspython==2.9.2 docstring_parser==0.18.0 email-validator==2.4.0 fastapi==0.87.0
+    h11==0.16.0 httpcore==1.0.9 httpx==0.29.0 idna==3.22 inflection==0.6.1 Jinja2==3.1.6
+    MarkupSafe==3.0.4 mypy_extensions==1.2.0 packaging==26.4 pathspec==1.1.1 platformdirs==4.16.0
+    pydantic==1.10.27 PyJWT==2.15.1 python-multipart==0.0.37 pytokens==0.4.1 starlette==0.21.0
+    targ==0.7.0 typing_extensions==4.16.0 uvicorn==0.20.0
+"""
+
 # The app makes every screen from these tables. Run as a script, this creates and fills them.
 OFFICE = """
 import datetime
@@ -81,8 +91,9 @@ if __name__ == "__main__":
         ).save().run_sync()
 else:
     shown = Contract.all_columns(exclude=["id"])  # its list fails on an id that is not the link
+    linked = {"link_column": Contract.name, "visible_columns": shown}
     app = create_admin(
-        [TableConfig(Contract, link_column=Contract.name, visible_columns=shown), Supplier],
+        [TableConfig(Contract, **linked if hasattr(TableConfig, "link_column") else {}), Supplier],
         auth_table=User,
         session_table=Sessions,
         rate_limit_provider=InMemoryLimitProvider(limit=10_000, timespan=300),
@@ -94,7 +105,7 @@ class Piccolo(App):
     """Piccolo Admin, with suppliers and their contracts."""
 
     name = "piccolo"
-    versions = {"1.14": PACKAGES}
+    versions = {"1.14": PACKAGES, "0.36": OLD_PACKAGES}
     tables = {
         "contracts": """
             SELECT c.name, s.name AS supplier, billing, amount, start_date, auto_renew, notes

@@ -43,6 +43,7 @@ def _could_be(wanted: Cues, node: Node) -> bool:
     return (
         (wanted.control == node.control or {wanted.control, node.control} <= _TYPED)
         and len(wanted.frame) == len(node.frame)
+        and bool(wanted.href) <= bool(node.href)  # a script may do more than a link did
         and in_dialog == node.within("dialog")
         and any(_reads(wanted.name, name) for name in (node.name, *node.aliases))
     )

@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.signin import Account
+from rpa_agent.browser.survey import Survey
+from rpa_agent.healing.required import is_empty
 from rpa_agent.healing.wording import nouns
 from rpa_agent.model import words
 from rpa_agent.model.address import Move, local, origin
@@ -18,6 +20,7 @@ from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.crawler import Crawler, Scope, _Job
 from rpa_agent.recording.memory import Memory
+from rpa_agent.recording.probe import Prober
 from rpa_agent.recording.visits import Route, Sighting, Visit
 
 MOST_SCREENS = 60
@@ -46,6 +49,8 @@ class Explorer(Crawler):
         scope = Scope(allow_read=allow_read, max_screens=MOST_SCREENS)
         super().__init__(atlas, scope, account, lambda screens, queued: None)
         self.memory = _ChromeMemory()
+        self.filled: set[str] = set()
+        """The required fields that a page came with a value in."""
         self._steps, self._move = steps, move
         self._path = {*(s.address for s in steps), *(s.target.href for s in steps)} - {""}
         self._subjects = set(
@@ -83,6 +88,13 @@ class Explorer(Crawler):
                     await task
         for task in done:
             task.result()
+
+    async def _look(self, prober: Prober, route: Route) -> Survey:
+        survey = await super()._look(prober, route)
+        for node in survey.nodes:
+            if node.required and not await is_empty(prober.pilot.session.tab, node):
+                self.filled.add(node.name)
+        return survey
 
     def _claim(self, job: _Job) -> bool:
         seen = len(self.atlas.visits)

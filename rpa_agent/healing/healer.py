@@ -6,6 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from rpa_agent.browser.locate import NotFound
@@ -18,7 +19,6 @@ from rpa_agent.model.errors import InputError, RpaError
 from rpa_agent.model.outcome import Refused, Stuck
 from rpa_agent.model.sitemap import SiteMap
 from rpa_agent.model.text import quoted
-from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.performer import Performer
 from rpa_agent.running.turn import Job
 
@@ -36,30 +36,12 @@ class Healer:
     def __init__(
         self, job: Job, site_map: Callable[[], SiteMap | None], kept: Callable[[Repair], None]
     ) -> None:
-        self._job, self._site_map, self._kept = job, site_map, kept
+        self._job, self._site_map, self._kept = job, cache(site_map), kept
         self._turn = asyncio.Lock()
         self._explored: dict[str, tuple[float, Way | str]] = {}
         """By version: until when it holds, and the way or why there is none."""
         self._proven = False
         self._halt: InputError | None = None
-
-    @classmethod
-    def in_workspace(cls, workspace: Workspace, name: str, job: Job) -> Healer:
-        """One that reads the workspace's map, and keeps repairs as versions of the bot `name`."""
-
-        def site_map() -> SiteMap | None:
-            with suppress(InputError):
-                return SiteMap.named(workspace, job.bot.task.site)
-            return None
-
-        def kept(repair: Repair) -> None:
-            from rpa_agent.healing.versions import keep
-
-            # The row has succeeded, and a folder that is read-only does not change that.
-            with suppress(OSError, InputError):
-                keep(workspace, name, repair)
-
-        return cls(job, site_map, kept)
 
     def adopt(self, repair: Repair) -> bool:
         """Give the job a repair, from here or from another worker, if it is of the job's version."""
@@ -69,6 +51,7 @@ class Healer:
         ):
             return False
         job.bot = job.bot.model_copy(update={"steps": repair.bot.steps})
+        self._site_map.cache_clear()
         if repair.rerouted:
             job.detours = Detours
         return True
@@ -91,8 +74,8 @@ class Healer:
                 return True
             if there or (await session.tab.call("report", False))["errors"]:
                 await self._halt_if_more_is_required(mending, "")
-            if there:
-                return False
+            if there or row.gate.marked:
+                return not there and await mending.reveal(survey)
         if row.gate.marked:
             return False
         way = await self._way(mending) if not mending.rerouted else ""
@@ -121,8 +104,8 @@ class Healer:
         if mending is None or row.steps == (base := mending.sight.recorded.bot).steps:
             return
         repair = Repair.of(base, row.steps, rerouted=mending.rerouted, screens=mending.screens)
-        row.notes.append(f"Repaired the bot, as version {repair.bot.version}.")
-        if self.adopt(repair):
+        # Steps that still name this row's record serve the run, and are stored nowhere.
+        if self.adopt(repair) and all(map(mending.sight.is_clean, row.steps)):
             self._kept(repair)
 
     def _mending(self, row: Performer) -> Mending:

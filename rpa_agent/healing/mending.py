@@ -13,8 +13,10 @@ from rpa_agent.healing.sight import Sight
 from rpa_agent.model.address import origin
 from rpa_agent.model.bot import Step
 from rpa_agent.model.outcome import Stuck
-from rpa_agent.model.sitemap import Screen
+from rpa_agent.model.sitemap import Cues, Screen
 from rpa_agent.running.performer import Performer
+
+_NOTE = "Repaired the bot, since the site has changed."
 
 
 @dataclass(eq=False)
@@ -74,6 +76,34 @@ class Mending:
         self._healed.add(row.at)
         return True
 
+    async def reveal(self, survey: Survey) -> bool:
+        """Look behind the page's tabs and closed sections. A half-saved row cannot explore."""
+        row = self.row
+        steps, at, session = row.steps, row.at, row.session
+        await row.form.read_back()
+        for node in survey.nodes:
+            if (
+                node.href
+                or node.within("nav", "header")
+                or not (node.role == "tab" or node.tag == "summary")
+            ):
+                continue
+            lost = steps[at]
+            plain = lost.model_copy(update={"target": Cues(role=node.role)})
+            if (cues := self.sight.cues_of(node, survey, plain, session.url)) is None:
+                continue
+            opener = Step(
+                action="click", target=cues, screen=lost.screen, address=lost.address, toggles=True
+            )
+            self.take([*steps[:at], opener, *steps[at:]])
+            await session.click(node.ref)
+            await session.settle()
+            row.at, now = at + 1, await Survey.of(session.tab)
+            if self.is_on_course() and (self.is_there(now) or self.element(now)):
+                return True
+            row.steps, row.at = steps, at
+        return False
+
     def _belongs(self, step: Step, node: Node) -> bool:
         """What shared a form with the last field still does, and no field takes two values."""
         row, last = self.row, self.row.form.last
@@ -96,9 +126,11 @@ class Mending:
                 "See `rpa versions`, or record and train again."
             )
         self.row.steps = steps
+        if _NOTE not in self.row.notes:
+            self.row.notes.append(_NOTE)
 
     def reroute(self, steps: list[Step], screens: list[Screen]) -> None:
         self.take(steps)
         self.rerouted, self.tried_to_write = True, None
-        self.screens = [screen for screen in screens if self.sight.is_clean(screen)]
+        self.screens = screens
         self._healed.clear()

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 from rpa_agent.browser.node import Node
 from rpa_agent.browser.tab import Tab
 from rpa_agent.healing.elements import Recorded
+from rpa_agent.model.sitemap import Cues
 from rpa_agent.model.text import fold, label_key
 from rpa_agent.running.performer import Performer
 
@@ -19,22 +23,34 @@ async def newly_required(
     step, tab, last = row.steps[row.at], row.session.tab, row.form.last
     if last is None or (proven and recorded.screen(step) is None):
         return []
-    known = [
-        *(e for e in recorded.elements(step) if e.control and (e.required or proven)),
-        *(one.target for one in row.steps if one.field is not None),
-    ]
-    labels, sent_as = {label_key(k.name) for k in known}, {k.html_name for k in known} - {""}
+    mapped = [element for element in recorded.elements(step) if element.control]
+    ours = [one.target for one in row.steps if one.field is not None]
+    expected = [*ours, *(element for element in mapped if element.required or proven)]
+
+    def insists(node: Node) -> bool:
+        if node.required:
+            return not _is_among(node, expected)
+        named = re.search(rf"(?<!\w){re.escape(fold(node.name))}(?!\w)", fold(complaint))
+        return bool(mapped and node.name and named) and not _is_among(node, [*ours, *mapped])
+
     return [
         node.name
         for node in await tab.scan(fields=True)
         if node.form == last.form
-        and (node.required or (node.name and fold(f"{node.name} ") in fold(complaint)))
-        and not (node.disabled or label_key(node.name) in labels or node.html_name in sent_as)
-        and await _is_empty(tab, node)
+        and not node.disabled
+        and insists(node)
+        and await is_empty(tab, node)
     ]
 
 
-async def _is_empty(tab: Tab, node: Node) -> bool:
+def _is_among(node: Node, fields: Sequence[Cues]) -> bool:
+    return any(
+        label_key(field.name) == label_key(node.name) or field.html_name == node.html_name != ""
+        for field in fields
+    )
+
+
+async def is_empty(tab: Tab, node: Node) -> bool:
     if node.control == "password":
         return not (await tab.call("inspect", node.ref))["value"]
     values = await tab.call("valuesBeside", node.name, frame=node.ref.frame)

@@ -7,13 +7,13 @@ Only the way between them is the learner's to choose.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 from rpa_agent.browser.locate import best_matches, contenders
 from rpa_agent.browser.node import Node
 from rpa_agent.healing import purpose
-from rpa_agent.healing.elements import Recorded, stand_in
+from rpa_agent.healing.elements import stand_in
 from rpa_agent.healing.sight import Sight
 from rpa_agent.learning import learn_path
 from rpa_agent.learning.referee import shortest_path
@@ -52,8 +52,10 @@ class Errand:
     While an old address still shows its form, no other form will do, unless `anywhere` is set.
     """
 
-    def __init__(self, sight: Sight, atlas: Atlas, *, anywhere: bool = False) -> None:
-        self._recorded: Recorded = sight.recorded
+    def __init__(
+        self, sight: Sight, atlas: Atlas, filled: Set[str], *, anywhere: bool = False
+    ) -> None:
+        self._sight, self._recorded, self._filled = sight, sight.recorded, filled
         self._leg, self._anywhere = first_leg(sight.recorded.bot.steps), anywhere
         self._built = built = sight.build(atlas)
         self._visits: dict[str, list[Visit]] = defaultdict(list)
@@ -227,7 +229,7 @@ class Errand:
         )
 
     def new_required(self) -> list[str]:
-        """The required fields of the task's forms that neither the task nor the old map has."""
+        """The empty fields of the task's forms that are required now, and were not."""
         ours = frozenset().union(*self._anchored.values())
         names = []
         for n in self._fields:
@@ -237,6 +239,7 @@ class Errand:
                     element.name
                     for element in screen.elements
                     if element.required
+                    and element.name not in self._filled
                     and element.form == field.form
                     and label_key(element.name) not in old
                     and not any(
@@ -272,7 +275,8 @@ class Errand:
             for step in bot.steps[len(leg) :]
         ]
         used = {self.graph.spots[spot].screen.id for spot in path}
-        return Way([*steps, *rest], [s for s in self._built.screens if s.id in used])
+        screens = [s for s in self._built.screens if s.id in used and self._sight.is_clean(s)]
+        return Way([*steps, *rest], screens)
 
 
 def _apart(spots: dict[int, frozenset[int]]) -> bool:

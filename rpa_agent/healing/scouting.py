@@ -27,11 +27,11 @@ async def scout(
 
     def enough() -> bool:
         with suppress(NoWay):
-            found.append(Errand(sight, atlas))
+            found.append(Errand(sight, atlas, explorer.filled))
         return bool(found)
 
     explorer = Explorer(atlas, first_leg(bot.steps), sight.recorded.move, account, bot.allow_read)
     await explorer.explore(session, Route(here, texts=sight.contents) if here else None, enough)
     if not atlas.visits:
         raise Stuck("it showed no page in the time allowed.")
-    return found[0] if found or enough() else Errand(sight, atlas, anywhere=True)
+    return found[0] if found or enough() else Errand(sight, atlas, explorer.filled, anywhere=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from rpa_agent.browser.node import Node
@@ -25,14 +26,18 @@ class Sight:
     """The site as one row meets it. `values` are that row's, which no repair may hold."""
 
     def __init__(self, recorded: Recorded, values: Collection[str] = ()) -> None:
-        self.recorded = recorded
-        known = recorded.bot.model_dump_json() + (
-            recorded.site.model_dump_json() if recorded.site else ""
+        self.recorded, self._values = recorded, values
+
+    @cached_property
+    def contents(self) -> frozenset[str]:
+        """The values, but for those that are also the site's or the task's own words."""
+        bot, site = self.recorded.bot, self.recorded.site
+        known = (bot.model_dump_json() + (site.model_dump_json() if site else "")).casefold()
+        return frozenset(
+            value
+            for value in self._values
+            if len(value) >= _SHORTEST_CONTENT and value.casefold() not in known
         )
-        self.contents = frozenset(
-            value for value in values if len(value) >= _SHORTEST_CONTENT and value not in known
-        )
-        self._scrub = Scrubber(self.contents)
 
     def atlas(self, entry: str, here: str = "", step: Step | None = None) -> Atlas:
         """An empty one. If the page `here` is the step's, it knows which parts name a record."""
@@ -72,18 +77,18 @@ class Sight:
             )
         return None
 
-    def is_clean(self, screen: Screen) -> bool:
-        text = screen.model_dump_json()
-        return not any(value in text for value in self.contents)
+    def is_clean(self, made: Screen | Step) -> bool:
+        text = made.model_dump_json()
+        return Scrubber(self.contents).name(text) == Scrubber(()).name(text)
 
     def _clean(self, element: Element) -> None:
         def plain(texts: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(text for text in texts if not any(v in text for v in self.contents))
 
         if not plain((element.name,)):
-            element.name = self._scrub.name(element.name)
+            element.name = Scrubber(self.contents).name(element.name)
         if plain(element.trail) != element.trail:
-            element.trail = self._scrub.trail(element.trail)
+            element.trail = Scrubber(self.contents).trail(element.trail)
         element.aliases, element.near = plain(element.aliases), plain(element.near)
 
     def _at_home(self, address: str) -> str:

@@ -51,7 +51,8 @@ class Step(Data):
     def mark(self) -> str:
         """Equal for two steps that use the same element in the same place."""
         target = self.target
-        return digest(self.field, self.address, target.name, target.href, target.html_name)
+        place = (self.address, target.form, target.record, target.sections[-1:])
+        return digest(self.field, target.role, target.name, target.href, target.html_name, *place)
 
     def describe(self, task: Task) -> str:
         """The step in plain words."""

@@ -1,4 +1,4 @@
-"""Serve the site on loopback until interrupted."""
+"""Serve the site, by default on loopback, until interrupted."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from .seed import USERNAME, seed_if_new
 def main() -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder for esign.sqlite3")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     parser.add_argument("--port", type=int, default=0, help="default: a free one")
     looks = parser.add_mutually_exclusive_group()
     looks.add_argument("--redesigned", action="store_true", help="serve it in its new skin")
@@ -28,7 +29,7 @@ def main() -> None:
     options = parser.parse_args()
 
     try:
-        listener = socket.create_server(("127.0.0.1", options.port))
+        listener = socket.create_server((options.host, options.port))
     except (OSError, OverflowError) as error:
         parser.error(f"cannot listen on port {options.port}: {error}")
     # asyncio leaves Nagle's algorithm on for a socket it did not open: 40 ms more per answer.
@@ -52,7 +53,7 @@ def main() -> None:
         app, log_level="warning", timeout_keep_alive=120, timeout_graceful_shutdown=2
     )
     config.load()
-    print(f"ready http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+    print(f"ready http://{options.host}:{listener.getsockname()[1]}/", flush=True)
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run(sockets=[listener])
 
