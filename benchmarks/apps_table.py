@@ -22,13 +22,13 @@ from realapps import PASSWORD, serving
 TASKS = Path(__file__).parent / "tasks"
 
 
-def rpa(workspace, *args):
+def rpa(workspace, *args, may_fail=False):
     secrets = {f"RPA_SECRET_{name.upper()}_PASSWORD": PASSWORD for name in APPS}
     environment = {**os.environ, **secrets, "RPA_SECRET_NEW_USER_PASSWORD": "Zebra-crossing-77"}
     start = time.perf_counter()
     command = [sys.executable, "-m", "rpa_agent", *map(str, args)]
     done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode and not may_fail:
         print(
             f"rpa {args[0]}: {done.stderr[-1500:]}{done.stdout[-600:] if args[0] == 'train' else ''}",
             file=sys.stderr,
@@ -65,14 +65,27 @@ def ordered(value):
     return sorted(value) if isinstance(value, list) else value
 
 
-def run_case(workspace, name, case, server, count):
+def rows_of(workspace, name, case, count):
     bot, rows = f"{name}-{case.task}", [case.row(n) for n in range(1, count + 1)]
-    data = write_rows(workspace / f"{bot}.csv", rows)
+    return bot, rows, write_rows(workspace / f"{bot}.csv", rows)
+
+
+def train(workspace, name, case, count):
+    bot, _, data = rows_of(workspace, name, case, count)
+    rpa(workspace, "train", TASKS / f"{bot}.toml", *(["--rehearse", data] if case.rehearse else []))
+
+
+def run_case(workspace, name, case, server, count):
+    train(workspace, name, case, count)
+    return run_rows(workspace, name, case, server, count)
+
+
+def run_rows(workspace, name, case, server, count, *options):
+    bot, rows, data = rows_of(workspace, name, case, count)
     expected = [case.expected(row) for row in rows]
     keys = {one[case.key] for one in expected}
     before = server.dump(case.table)
-    rpa(workspace, "train", TASKS / f"{bot}.toml", *(["--rehearse", data] if case.rehearse else []))
-    done, seconds = rpa(workspace, "run", bot, "--data", data, "--json")
+    done, seconds = rpa(workspace, "run", bot, "--data", data, "--json", *options)
     statuses = [row["rpa_status"] for row in json.loads(done.stdout or '{"rows": []}')["rows"]]
     after = server.dump(case.table)
     right = []

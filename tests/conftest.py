@@ -8,13 +8,16 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.postgres import programs, serving_postgres
 from tests.pages import Site
 
 ESIGN_PASSWORD = "demo-Sign-2468"
 
 
 @pytest.fixture(autouse=True)
-def _no_keyring(monkeypatch):
+def _none_of_the_users_own(monkeypatch):
+    for name in ("RPA_DATABASE", "RPA_WEBHOOK"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
 
 
@@ -79,3 +82,23 @@ def site(tmp_path, monkeypatch):
     monkeypatch.setenv("RPA_PATIENCE", "2")
     with Site(tmp_path) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        pytest.skip("PostgreSQL's server programs are not installed")
+    with serving_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgres(postgres, monkeypatch):
+    monkeypatch.setenv("RPA_DATABASE", postgres.new_database())
+    return postgres
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request):
+    if request.param == "postgres":
+        request.getfixturevalue("on_postgres")

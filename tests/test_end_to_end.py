@@ -217,6 +217,12 @@ def test_the_walk_through_on_django(rpa):
         saved = django.dump()
         second = rpa("run", "add-user", "--data", "users.csv", env=env)
         assert django.dump() == saved
+        pairs = (
+            f"good{n},good{n}@example.test,no\nbad user{n},x@example.test,no" for n in range(8)
+        )
+        (rpa.folder / "mixed.csv").write_text("\n".join(["login,email,staff", *pairs]))
+        mixed = rpa("run", "add-user", "--data", "mixed.csv", "--workers", 4, env=env)
+        after = django.dump()
     results = read(first.stdout)
     assert [row["rpa_status"] for row in results] == ["succeeded"] * 20 + [
         "rejected",
@@ -231,6 +237,10 @@ def test_the_walk_through_on_django(rpa):
     assert (first.returncode, second.stdout) == (1, first.stdout)
     assert "0 new rows" in second.stderr
     assert len(list(rpa.folder.glob(".rpa/runs/*/*.png"))) == 2
+    assert [row["rpa_status"] for row in read(mixed.stdout)] == ["succeeded", "rejected"] * 8
+    assert sorted((u["username"], u["email"]) for u in after[len(saved) :]) == sorted(
+        (f"good{n}", f"good{n}@example.test") for n in range(8)
+    )
 
 
 def test_help_and_a_plain_run_do_not_load_torch():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -42,8 +42,6 @@ class Assigner:
         plan = plan_in(run.plan)
         with self._ledger.reading() as db:
             # Looking first keeps an idle worker from taking the ledger's lock.
-            if not self._waiting(db, run, 1):
-                return False
             staff = self._staff(db, run)
             if not (self._tasks if plan.is_process else self._chunk)(db, run, plan, staff):
                 return False
@@ -65,8 +63,8 @@ class Assigner:
     def _staff(self, db: sa.Connection, run: Record) -> list[Peer]:
         return [peer for peer in peers(db) if peer.offer.run == (run.owner and run.id)]
 
-    def _waiting(self, db: sa.Connection, run: Record, most: int, *where: Any) -> list[int]:
-        query = sa.select(cases.c.place).filter_by(run=run.id, status="waiting").where(*where)
+    def _waiting(self, db: sa.Connection, run: Record, most: int) -> list[int]:
+        query = sa.select(cases.c.place).filter_by(run=run.id, status="waiting")
         return list(db.scalars(query.order_by(cases.c.place).limit(most)))
 
     def _chunk(self, db: sa.Connection, run: Record, plan: Plan, staff: list[Peer]) -> list[int]:

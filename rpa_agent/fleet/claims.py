@@ -65,6 +65,8 @@ class Claim:
     """The bot has succeeded here before, or cannot do harm."""
     side_by_side: bool
     """The site is known to allow several sign-ins at once."""
+    version: str
+    """Of the bot, as the try began."""
     marked: bool = False
 
 
@@ -119,7 +121,16 @@ class Claims:
             new = db.execute(_NEW_TRY, self._try(order, case))
             marks = entry.marks if entry else 0
             resume = self._resume(db, case, marks) if marks else None
-            return Claim(order, case, new.inserted_primary_key[0], marks, resume, proven, several)  # type: ignore[index]
+            return Claim(
+                order,
+                case,
+                new.inserted_primary_key[0],
+                marks,
+                resume,
+                proven,
+                several,
+                job.bot.version,
+            )  # type: ignore[index]
 
     def _try(self, order: Order, case: Record) -> dict[str, Any]:
         stage = order.plan.stages[case.stage]
@@ -173,6 +184,7 @@ class Claims:
         book, job = order.entries[case.stage], order.job(case.stage)
         outcome = replace(attempt.outcome, message=storable(attempt.outcome.message))
         ended = {"its_id": claim.id, "status": outcome.status, "message": outcome.message}
+        ended["version"] = claim.version
         with self._ledger.writing() as db:
             ours = db.execute(
                 _SET_OPEN_TRY, {**ended, "ended": now, "trail": attempt.trail}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from rpa_agent.fleet.plan import OPEN
 from rpa_agent.ledger.database import storable
-from rpa_agent.ledger.schema import Record, cases, rows, runs
+from rpa_agent.ledger.schema import cases, rows, runs
 
 INTERRUPTED = "The run was interrupted."
 Notify = Callable[[sa.Connection, dict[str, Any]], None]
@@ -27,18 +27,19 @@ def counts_of(db: sa.Connection, run: str) -> dict[str, int]:
     return dict(db.execute(query).all())
 
 
-def is_over(db: sa.Connection, run: Record) -> bool:
-    """Whether a run that has not ended has nothing left to wait for."""
-    holding = OPEN if run.state == "running" else ("working",)
-    open_row = sa.exists().where(cases.c.run == run.id, cases.c.status.in_(holding))
-    return run.state in ("running", "stopping") and not db.scalar(sa.select(open_row))
+def has_rows(*statuses: str) -> sa.Exists:
+    """A condition on `runs`."""
+    return sa.exists().where(cases.c.run == runs.c.id, cases.c.status.in_(statuses))
+
+
+IS_OVER = ((runs.c.state == "running") & ~has_rows(*OPEN)) | (
+    (runs.c.state == "stopping") & ~has_rows("working")
+)
+"""The run has not ended, and has nothing left to wait for."""
 
 
 def end_if_over(db: sa.Connection, run_id: str, now: float, notify: Notify | None = None) -> None:
-    run = db.execute(
-        sa.select(runs.c.id, runs.c.name, runs.c.state, runs.c.why).filter_by(id=run_id)
-    ).first()
-    if run is None or not is_over(db, run):
+    if (run := db.execute(sa.select(runs).filter_by(id=run_id).where(IS_OVER)).first()) is None:
         return
     left = cases.update().where(cases.c.run == run.id, cases.c.status.in_(OPEN))
     its_entry = (rows.c.scope == cases.c.scope) & (rows.c.identity == cases.c.identity)

@@ -113,7 +113,7 @@ class Engine:
 
     def open_queues(self, worker: str, *, shared: bool) -> None:
         # Only another worker's dispatch needs polling. A worker wakes its own queue.
-        polling = 0.05 if shared else 1.0
+        polling = 0.1 if shared else 1.0
         register = self.client.register_queue
         register(queue_of(worker), polling_interval_sec=polling)
         register(_events_of(worker), worker_concurrency=4)
@@ -139,7 +139,7 @@ class Engine:
         return self._unfinished(queue_name=_events_of(worker))
 
     def queued_for(self, worker: str) -> list[str]:
-        return self._unfinished(queue_name=queue_of(worker))
+        return self._unfinished(queue_name=queue_of(worker), name="send")
 
     def cancel(self, work: list[str]) -> None:
         if work:

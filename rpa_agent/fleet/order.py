@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -66,6 +67,8 @@ class Order:
         self.plan, self.shared = Plan.of_run(run), run.owner is None
         self.folder = ledger.workspace.private / "runs" / self.id
         self.files = kit.files or self.folder / "results-files"
+        self.uploads = self.folder / f"uploads-{os.getpid()}"
+        """This worker's copies of the rows' files."""
         self.entries = [Entries(ledger, stage.scope) for stage in self.plan.stages]
         self.shelf = Shelf(ledger, self.id)
         self._ledger, self._kit, self._created = ledger, kit, run.created
@@ -147,7 +150,7 @@ class Order:
             made_here = Path(name).is_relative_to(self.files.resolve()) and ".." not in name
             if made_here or (self.plan.folder is not None and not name.startswith(MADE)):
                 return name
-            if (path := self.shelf.unpack(name, self.folder / "uploads")) is None:
+            if (path := self.shelf.unpack(name, self.uploads)) is None:
                 raise Refused(f"the file {name} did not come with the rows.")
             return str(path)
 

@@ -28,5 +28,7 @@ def hold_site(db: sa.Connection, ledger: Ledger, site: str, until: float) -> Non
     """Start no row on the site before then."""
     new = ledger.insert(sites).values(site=site, next_at=until)
     db.execute(
-        new.on_conflict_do_update(["site"], set_={"next_at": until}, where=sites.c.next_at < until)
+        new.on_conflict_do_update(
+            sites.primary_key, set_={"next_at": until}, where=sites.c.next_at < until
+        )
     )

@@ -115,6 +115,7 @@ class Sender:
         order, case = claim.order, claim.case
         order.catch_up(case.stage)
         job, cells = order.job(case.stage), order.cells(case)
+        claim.version = job.bot.version
         if case.stage:  # its values could not all be checked before the run
             try:
                 cells.check(job.bot)

@@ -170,7 +170,7 @@ def set_limit(ledger: Ledger, url: str, per_minute: float | None, at_once: int |
         raise InputError("Give a rate, or a number of rows at once.")
     new = ledger.insert(sites).values(site=origin(checked_url(url)), next_at=0, **limits)
     with ledger.writing() as db:
-        db.execute(new.on_conflict_do_update(["site"], set_=limits))
+        db.execute(new.on_conflict_do_update(sites.primary_key, set_=limits))
 
 
 def lift_limits(ledger: Ledger, url: str) -> None:

@@ -8,6 +8,7 @@ import os
 import shutil
 import threading
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +18,7 @@ import sqlalchemy as sa
 from rpa_agent.browser.launch import launcher
 from rpa_agent.fleet import roster
 from rpa_agent.fleet.claims import Claims
-from rpa_agent.fleet.ending import INTERRUPTED, Notify, end_if_over, is_over
+from rpa_agent.fleet.ending import INTERRUPTED, IS_OVER, Notify, end_if_over, has_rows
 from rpa_agent.fleet.lanes import IDLE_S, Lanes
 from rpa_agent.fleet.order import Kit, Order
 from rpa_agent.fleet.plan import Offer, Plan, find_run
@@ -37,7 +38,12 @@ if TYPE_CHECKING:
 MOST_LANES = 32
 _ROUND_S = 0.2
 _LAST_DELIVERIES_S = 10
-_OPEN_RUNS = sa.select(runs).where(runs.c.state.in_(["running", "stopping"])).order_by(runs.c.fed)
+_OPEN_RUNS = (
+    sa.select(runs, IS_OVER.label("is_over"), has_rows("waiting").label("waits"))
+    .where(runs.c.state.in_(["running", "stopping"]))
+    .where(runs.c.owner.is_not_distinct_from(sa.bindparam("of", type_=sa.Text)))
+    .order_by(runs.c.fed)
+)
 _log = logging.getLogger(__name__)
 
 
@@ -69,14 +75,14 @@ class Worker:
         self._settings, self._webhook = Settings.from_environment(), Webhook.from_environment()
         given = (
             name.removeprefix("RPA_SECRET_")
-            for name in os.environ
-            if name.startswith("RPA_SECRET_")
+            for name, value in os.environ.items()
+            if name.startswith("RPA_SECRET_") and value
         )
         secrets = {*offer.secrets, *given, *self._kit.secrets}
         self.post = roster.Post(ledger, name, lanes, offer._replace(secrets=secrets))
         self._run, self._orders = offer.run, dict[str, Order]()
         self._nudge, self._over, self._leaving = (threading.Event() for _ in range(3))
-        self._in_hand = self._company = 0
+        self._in_hand, self._held, self._company = Counter[str](), 0, 0
         self._complaint = ""
         self._looked_at: set[str] = set()
         self._workflows: set[asyncio.Task[Any]] = set()
@@ -110,6 +116,7 @@ class Worker:
 
     async def serve(self, first: Callable[[Lanes], Awaitable[None]] | None = None) -> None:
         """Until its run ends, or it is asked to leave. `first` is done while the engine starts."""
+        self._loop = asyncio.get_running_loop()
         starting = asyncio.ensure_future(asyncio.to_thread(self._start_engine))
         async with launcher(self._settings, headed=self._headed) as browsers:
             lanes = Lanes(browsers, self._lanes)
@@ -152,15 +159,17 @@ class Worker:
             found = db.execute(mine.where(cases.c.place.in_(places)).order_by(cases.c.place)).all()
         if found:
             order = self.order(run)
-            self._in_hand += len(found)
+            self._in_hand[run] += len(found)
+            self._held += len(found)
             await asyncio.gather(*(self._send_one(order, case) for case in found))
 
     async def _send_one(self, order: Order, case: Record) -> None:
         try:
             await self._sender.send(order, case)
         finally:
-            self._in_hand -= 1
-            if self._in_hand <= self._lanes or order.plan.is_process:
+            self._in_hand[order.id] -= 1
+            self._held -= 1
+            if self._held <= self._lanes or order.plan.is_process:
                 self._nudge.set()
 
     def fire(self, when: str, schedule: dict[str, Any]) -> None:
@@ -213,7 +222,7 @@ class Worker:
                 if self._round(assigner.assign):
                     break
             except Exception as error:
-                if self._leaving.is_set() and not self._in_hand:
+                if self._leaving.is_set() and not self._held:
                     return
                 self._complain(error)
             self._nudge.wait(_ROUND_S)
@@ -238,7 +247,7 @@ class Worker:
                 if self._run is None:
                     self._engine.pass_on(dead.name, self.name)
                     self._watcher.note(f'Worker "{dead.name}" is gone. Its rows go to the others.')
-        if self._in_hand:
+        if self._held:
             self._busy_at = now
         elif now > self._busy_at + roster.DEAD_S:
             self._busy_at = now
@@ -255,27 +264,28 @@ class Worker:
             if self._run is not None:
                 self._claims.stop(self._run, INTERRUPTED)
         with self._ledger.reading() as db:
-            open_runs = db.execute(
-                _OPEN_RUNS.where(runs.c.owner == (self._run and self.name))
-            ).all()
-            over = [run.id for run in open_runs if is_over(db, run)]
-        for run_id in over:
-            with self._ledger.writing() as db:
-                end_if_over(db, run_id, self._ledger.now(), self._notify)
-        going = [run for run in open_runs if run.id not in over]
-        for run in going:
-            if run.state == "running" and not self._leaving.is_set():
+            open_runs = db.execute(_OPEN_RUNS, {"of": self._run and self.name}).all()
+        going = [run for run in open_runs if not run.is_over]
+        for run in open_runs:
+            if run.is_over:
+                with self._ledger.writing() as db:
+                    end_if_over(db, run.id, self._ledger.now(), self._notify)
+            elif run.waits and run.state == "running" and not self._leaving.is_set():
                 try:
                     self._look_for_secrets(run)
                     assign(run)
                 except InputError as error:  # a run from a later release must not hold up the rest
                     self._complain(error)
-        if not self._in_hand:
-            for run_id in set(self._orders) - {run.id for run in going}:
-                shutil.rmtree(self._orders.pop(run_id).folder / "uploads", ignore_errors=True)
-        return not self._in_hand and (
-            self._leaving.is_set() or (self._run is not None and not going)
-        )
+        self._loop.call_soon_threadsafe(self._put_away, {run.id for run in going})
+        return not self._held and (self._leaving.is_set() or (self._run is not None and not going))
+
+    def _put_away(self, going: set[str]) -> None:
+        """Forget the runs that have ended, and delete the copies of their files."""
+        self._looked_at &= going
+        for run in [run for run in self._orders if run not in going and not self._in_hand[run]]:
+            order = self._orders.pop(run)
+            del self._in_hand[run]
+            shutil.rmtree(order.uploads, ignore_errors=True)
 
     def _look_for_secrets(self, run: Record) -> None:
         """The keyring cannot be listed, so it is asked for what each run needs."""
