@@ -27,7 +27,10 @@ router = APIRouter()
 
 
 def task_file(workspace: Workspace, name: str) -> Path:
-    return workspace.root / "tasks" / f"{checked_name(name, 'bot')}.toml"
+    """In `tasks/`, unless the bot has its task file in the workspace's own folder."""
+    beside = workspace.root / f"{checked_name(name, 'bot')}.toml"
+    is_own = beside.exists() and workspace.bot_file(name).exists()
+    return beside if is_own else workspace.root / "tasks" / beside.name
 
 
 @router.get("/tasks")
@@ -92,6 +95,7 @@ def edit(visit: Visiting, name: str, rows: str = "") -> Response:
     return visit.page(
         "task.html",
         name=name,
+        file=file.relative_to(visit.workspace.root),
         text=text,
         fault=fault,
         rehearsal=rehearsal,
@@ -150,7 +154,11 @@ def _train(
     rehearsal = [] if rehearse_with is None else [f"--rehearse={rows}"]
     job = visit.jobs.start(
         f"{'Rehearsing' if rehearsal else 'Training'} {name}",
-        ["train", f"tasks/{name}.toml", *rehearsal],
+        [
+            "train",
+            str(task_file(visit.workspace, name).relative_to(visit.workspace.root)),
+            *rehearsal,
+        ],
         subject=("bots", name),
         after_success=visit.url("bots", name, rows=rows),
         after_failure=visit.url("bots", name, "task", rows=rows),

@@ -10,6 +10,7 @@ from fastapi.responses import Response
 
 from rpa_agent.console.timeline import Timeline
 from rpa_agent.console.visit import Posted, Visiting, text_of
+from rpa_agent.model.errors import InputError
 
 MOST_TRIES = 1000
 
@@ -17,16 +18,16 @@ router = APIRouter()
 
 
 @router.get("/fleet")
-def fleet(visit: Visiting, hours: Annotated[int, Query(ge=1, le=24 * 366)] = 24) -> Response:
+def fleet(visit: Visiting, minutes: Annotated[int, Query(ge=1, le=10**6)] = 24 * 60) -> Response:
     fleet, now = visit.fleet, datetime.now(UTC)
     fleet.notice_deaths()
     workers = fleet.workers()
-    tries = fleet.timeline(since=now - timedelta(hours=hours), limit=MOST_TRIES)
+    tries = fleet.timeline(since=now - timedelta(minutes=minutes), limit=MOST_TRIES)
     return visit.page(
         "fleet.html",
         workers=workers,
         queue=fleet.runs(going=True),
-        hours=hours,
+        minutes=minutes,
         timeline=Timeline(tries, {w.name for w in workers if w.run is None}, now)
         if tries
         else None,
@@ -87,5 +88,8 @@ def dispatcher(visit: Visiting) -> Response:
 @router.post("/fleet/dispatcher")
 def compare(visit: Visiting) -> Response:
     live = visit.fleet.dispatcher()
-    visit.comparisons[live] = datetime.now(UTC), visit.fleet.compare_dispatch()
+    try:
+        visit.comparisons[live] = datetime.now(UTC), visit.fleet.compare_dispatch()
+    except InputError as error:
+        raise InputError(f"Only the cases that workers ran for a process count. {error}") from None
     return visit.go("fleet", "dispatcher")
