@@ -54,7 +54,7 @@ def report(
         page = report_of(fleet, run)
     try:
         with replacing(out) as draft:
-            draft.write_text(page, "utf-8", "replace")
+            draft.write_text(page, "utf-8")
     except OSError as error:
         raise InputError(f"--out {out}: cannot be written ({error.strerror}).") from None
     say(f"Report: {out}")

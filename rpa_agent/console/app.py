@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def create_app(console: Console) -> Guard:
         visit, status = Visit(request), error.status_code
         if visit.wants_json:
             return JSONResponse({"detail": error.detail}, status)
-        title = HTTPStatus(status).phrase if request.method == "GET" else "That did not work"
+        title = "This page cannot be shown" if request.method == "GET" else "That did not work"
         return visit.page("error.html", status=status, title=title, message=error.detail)
 
     @app.exception_handler(RpaError)
@@ -53,7 +52,8 @@ def create_app(console: Console) -> Guard:
     def bad_call(request: Request, error: RequestValidationError) -> Response:
         # FastAPI's own answer repeats the input, which may hold a secret.
         fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"][1:])) or fault["loc"][0]
+        inside = () if fault["type"] == "json_invalid" else fault["loc"][1:]
+        where = ".".join(map(str, inside)) or fault["loc"][0]
         return refuse(request, HTTPException(422, f"{where}: {fault['msg']}."))
 
     return Guard(app, console.token)

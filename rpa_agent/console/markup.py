@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rpa_agent.console.charts import Scale
+from rpa_agent.ledger.database import storable
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.text import counted
 
@@ -60,4 +61,5 @@ _templates.filters.update(
 
 
 def render(template: str, /, **values: object) -> str:
-    return _templates.get_template(template).render(values)
+    # Half of a surrogate pair in a name would make the whole page unsendable.
+    return storable(_templates.get_template(template).render(values))

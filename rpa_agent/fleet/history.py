@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from rpa_agent.fleet.ending import counts_of
 from rpa_agent.fleet.plan import Offer, Plan, find_run
 from rpa_agent.fleet.roster import HELD, peers
-from rpa_agent.ledger.database import Ledger
+from rpa_agent.ledger.database import Ledger, storable
 from rpa_agent.ledger.schema import Record, cases, halves, rows, runs, sites, tries, workers
 from rpa_agent.ledger.shelf import MADE, Shelf
 from rpa_agent.model.errors import InputError
@@ -320,7 +320,7 @@ def _rows(db: sa.Connection, found: Sequence[Record]) -> list[RowSummary]:
             status=case.status,
             message=case.message,
             cells=_named(plans[case.run], case.cells),
-            extracted=case.extracted,
+            extracted={name: storable(value) for name, value in case.extracted.items()},
             earlier=case.earlier,
             has_screenshot=bool(case.screenshot),
             worker=case.worker,
@@ -332,9 +332,8 @@ def _rows(db: sa.Connection, found: Sequence[Record]) -> list[RowSummary]:
 def _named(plan: Plan, cells: list[str]) -> dict[str, str]:
     named: dict[str, str] = {}
     for n in plan.shown:
-        named[f"{plan.header[n]} ({n + 1})" if plan.header[n] in named else plan.header[n]] = cells[
-            n
-        ]
+        name = plan.header[n]
+        named[f"{name} ({n + 1})" if name in named else name] = storable(cells[n])
     return named
 
 

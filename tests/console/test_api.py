@@ -36,8 +36,11 @@ def test_a_row_that_is_submitted_twice_is_sent_once(console, crm, run):
 
 
 def test_a_run_for_the_fleet_waits_in_its_queue_until_cancelled(console, crm):
-    new = {"bot": "add-contact", "rows": [{"name": "Queued", "email": "q@x"}], "fleet": True}
-    run = console.http.post("api/runs", json=new).json()
+    new = {"bot": "add-contact", "rows": [{"name": "Half \ud83d", "email": "q@x"}], "fleet": True}
+    json_type = {"Content-Type": "application/json"}
+    run = console.http.post("api/runs", content=json.dumps(new), headers=json_type).json()
+    for path in (f"runs/{run['id']}", f"api/runs/{run['id']}/rows"):
+        assert "Half \ufffd" in console.http.get(path).text
     assert "No worker is up" in console.http.get("fleet").text
     assert console.http.post(f"api/runs/{run['id']}/cancel").json()["counts"] == {"failed": 1}
     assert "No run is waiting" in console.http.get("fleet").text
