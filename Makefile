@@ -24,7 +24,7 @@ lint: setup node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	node_modules/.bin/tsc
-	node_modules/.bin/prettier --check rpa_agent/browser/js rpa_agent/console/static/*.js
+	node_modules/.bin/prettier --check rpa_agent/browser/js rpa_agent/console/static/*.js rpa_agent/console/static/*.css
 
 node_modules/.package-lock.json: package.json
 	npm install --no-audit --no-fund --no-package-lock

@@ -14,6 +14,7 @@ from rpa_agent.fleet.front import Fleet
 MOST_ROWS = 10_000
 MOST_PROBLEMS = 50
 """How many rows that did not succeed are shown with their steps and screenshot."""
+_STYLES = [Path(__file__).with_name("static") / name for name in ("base.css", "results.css")]
 
 
 def report_of(fleet: Fleet, run: str) -> str:
@@ -34,6 +35,6 @@ def report_of(fleet: Fleet, run: str) -> str:
             for line, picture in pictures.items()
             if picture
         },
-        style=Markup((Path(__file__).with_name("static") / "base.css").read_text("utf-8")),
+        style=Markup("".join(file.read_text("utf-8") for file in _STYLES)),
         made=datetime.now(UTC),
     )
