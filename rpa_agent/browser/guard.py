@@ -134,6 +134,8 @@ class Guard:
         self.challenged = False
         self.wait: float | None = None
         """The seconds for which the site has asked to be left alone."""
+        self.let_out = asyncio.Event()
+        """Set whenever a request has left."""
         self.first_tab = ""
         """The id of its main frame."""
         self.requested: set[str] = set()
@@ -202,6 +204,7 @@ class Guard:
                 await self._cdp.send(
                     "Fetch.continueRequest", {**ticket, "interceptResponse": watched}
                 )
+                self.let_out.set()
             elif request.kind == "Document":
                 # "No content" leaves the page as it is, where an error would replace it.
                 await self._cdp.send("Fetch.fulfillRequest", {**ticket, "responseCode": 204})

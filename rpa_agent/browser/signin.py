@@ -6,7 +6,7 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -89,7 +89,9 @@ def read_prompt(nodes: Sequence[Node], url: str, *, expecting_code: bool = False
 
 @dataclass
 class Account:
-    """Who signs in. Sessions that share an account sign in one at a time."""
+    """Who signs in. Sessions that share an account sign in one at a time, until the password has been
+    accepted with no one-time code.
+    """
 
     site: str
     sign_in: SignIn
@@ -97,6 +99,7 @@ class Account:
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _refusal: SignInError | None = None
     _last_code: str = ""
+    _proven: bool = False
 
     @property
     def password(self) -> str:
@@ -132,12 +135,13 @@ class Account:
                     "page, or sign in by hand with --by-hand, or leave out --user."
                 )
             return False
-        async with self._turn:
+        async with nullcontext() if self._proven else self._turn:
             if self._refusal:
                 raise self._refusal
             policy, session.guard.policy = session.guard.policy, allow_everything
             try:
                 await self._answer(session, prompt)
+                self._proven = not self._last_code
             except SignInError as error:
                 self._refusal = error
                 raise

@@ -101,9 +101,9 @@ class Form:
         """By each filled field's number, the state that it must keep. None if a state cannot tell."""
         for filled in self._filled:
             node = filled.driver.node
-            if filled.state is None and node.control == "file" and node.tag == "input":
-                if await self._difference(filled) is None:
-                    [filled.state] = await self._session.tab.call("statesOf", [node.ref.number])
+            upload = (node.control, node.tag) == ("file", "input")
+            if upload and filled.state is None and await self._difference(filled) is None:
+                [filled.state] = await self._session.tab.call("statesOf", [node.ref.number])
             if filled.state is None:
                 return None
         return {f.driver.node.ref.number: f.state or "" for f in self._filled}

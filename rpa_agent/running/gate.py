@@ -30,6 +30,7 @@ class Gate:
     """A step that writes is under way, so even a GET needs the mark."""
     writes: list[Request] = field(default_factory=list)
     fault: RpaError | None = None
+    stopped_a_write: bool = False
 
     def mark(self) -> bool:
         if not (self.marked or self.fault) and self.store_mark is not None:
@@ -52,6 +53,7 @@ class Gate:
         if self.browsing and not self.pressing and self.is_background(request):
             return False
         if not self.mark():
+            self.stopped_a_write = True
             return False
         if request.may_write:
             request.writes = True

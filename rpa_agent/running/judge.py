@@ -113,5 +113,6 @@ class Judge:
         good = accepted and happened and self.led_on(now, in_place)
         if writes and accepted and not documents and press.emptied(now):
             return good, None  # a script has reset the form, which now misses its required fields
+        refused = min(statuses, default=0) >= 400
         alerted = alerts[-1] if alerts and not writes and not good else None
-        return good, press.complaint(now) or alerted
+        return good, press.complaint(now, refused=refused) or alerted

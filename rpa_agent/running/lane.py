@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -23,7 +24,7 @@ from rpa_agent.running.judge import NothingSaved
 from rpa_agent.running.performer import Performer
 from rpa_agent.running.scout import Scout
 from rpa_agent.running.shortcuts import Landing, Notes, Route, Shortcuts
-from rpa_agent.running.sprinter import Doubt, Sprinter
+from rpa_agent.running.sprinter import HEAD_START_S, Doubt, HeadStart, Sprinter
 from rpa_agent.running.turn import Attempt, Event, Job, Turn
 
 ROWS_PER_BROWSER = 250
@@ -52,6 +53,8 @@ class Lane:
         self._rows = 0
         self._last: Shortcuts | None = None
         """Those of the last row's bot, if that row succeeded."""
+        self._ahead: HeadStart | None = None
+        self._idle_since = 0.0
 
     async def __aenter__(self) -> Self:
         self._stack = AsyncExitStack()
@@ -66,6 +69,8 @@ class Lane:
 
     async def _close(self) -> None:
         session, self._session, self._rows = self._session, None, 0
+        if ahead := self._take_head_start():
+            await ahead.cancel()
         if session is not None:
             with suppress(Stuck, TimeoutError):
                 async with asyncio.timeout(session.settings.patience):
@@ -76,7 +81,13 @@ class Lane:
         if self._job.account is not None and session.alive:
             self._kept.save(await session.state())
 
+    def _take_head_start(self) -> HeadStart | None:
+        ahead, self._ahead = self._ahead, None
+        return ahead
+
     async def _open(self) -> Session:
+        if ahead := self._take_head_start():
+            await ahead.finish()
         if self._session is not None and (
             not self._session.alive or self._rows >= ROWS_PER_BROWSER
         ):
@@ -100,7 +111,7 @@ class Lane:
         if self._job.account is None:
             await session.open(session.url)
         elif signed_in := await self._job.account.enter(session):
-            self._url = session.url
+            self._url, self._last = session.url, None
             await self._keep(session)
         if (status := await session.tab.call("pageStatus")) >= 400:
             raise Unreachable(f"the site answered {status}.")
@@ -116,15 +127,25 @@ class Lane:
         shortcuts = job.earned if allowed and whole_row else None
         route = shortcuts.route if shortcuts else None
         follows, self._last = self._last is shortcuts, None
+        closely = follows and time.monotonic() - self._idle_since < HEAD_START_S
         if shortcuts is None or route is None:
             tried = await self._plainly(turn, shortcuts)
         elif route.earned:
             tried = await self._quickly(turn, shortcuts, route, follows=follows)
         else:
             tried = await self._on_trial(turn, shortcuts, route)
+        attempt = await self._conclude(turn, tried)
         if tried.outcome.status == "succeeded":
             self._last = shortcuts
-        return await self._conclude(turn, tried)
+            if closely and shortcuts and shortcuts.route and attempt.wait is None:
+                await self._look_ahead(shortcuts.route, job.bot.background)
+        self._idle_since = time.monotonic()
+        return attempt
+
+    async def _look_ahead(self, route: Route, background: Sequence[str]) -> None:
+        if route.earned and route.landing and self._session and self._rows + 1 < ROWS_PER_BROWSER:
+            self._ahead = HeadStart(self._session, route, route.landing.url, background)
+            await self._ahead.under_way()
 
     async def _plainly(
         self, turn: Turn, shortcuts: Shortcuts | None, trial: tuple[Route, Notes] | None = None
@@ -158,14 +179,17 @@ class Lane:
         elif not tried.passing:
             doubted = isinstance(tried.error, Doubt)
             tried = await self._plainly(turn, shortcuts)
-            if shortcuts.route is route and (doubted or tried.outcome.status == "succeeded"):
+            to_blame = (doubted and not tried.passing) or tried.outcome.status == "succeeded"
+            if to_blame and shortcuts.route is route:
                 shortcuts.doubt()
         return tried
 
     async def _sprint(
         self, turn: Turn, shortcuts: Shortcuts, route: Route, landing: Landing | None
     ) -> _Try:
-        kind = partial(Sprinter, shortcuts=shortcuts, route=route, landing=landing)
+        ahead = self._take_head_start()
+        landed = ahead is not None and await ahead.finish() and ahead.route is route
+        kind = partial(Sprinter, shortcuts=shortcuts, route=route, landing=landing, landed=landed)
         return await self._try(turn, kind, quick=True, enters=landing is None)
 
     async def _try(
@@ -183,7 +207,10 @@ class Lane:
             elif not self._at_entry:
                 await self.enter()
             performer = self._performer(turn, kind, Timings() if quick else turn.job.timings)
-            outcome = await performer.perform()
+            try:
+                outcome = await performer.perform()
+            finally:
+                performer.note_stop()
         except RowError as caught:
             outcome = _stopped(turn, performer, error := caught)
         except RpaError as caught:

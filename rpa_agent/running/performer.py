@@ -80,6 +80,8 @@ class Performer:
     at: int = 0
     taken: list[tuple[int, Step, int]] = field(default_factory=list)
     """Each step so far, with its number and its milliseconds."""
+    began: float = field(default_factory=time.monotonic)
+    """When the step in hand did."""
     notes: list[str] = field(default_factory=list)
     """For the message of a row that succeeds."""
     typed: list[str] = field(default_factory=list)
@@ -95,13 +97,13 @@ class Performer:
             await self._go_on_from(self.resume)
         while self.at < len(self.steps):
             step = self.steps[self.at]
-            start = time.monotonic()
+            self.began = time.monotonic()
             try:
                 if step.write and self.gate.store_mark is None:
                     await self._ready(step)
                     return Outcome("ready", f"Stopped before: {step.describe(self.cells.task)}.")
                 await self._take(step)
-                self.timings.note(step.element, ms := 1000 * (time.monotonic() - start))
+                self.timings.note(step.element, ms := 1000 * (time.monotonic() - self.began))
                 self.taken.append((self.at, step, round(ms)))
             except Unreachable:
                 self.timings.note(step.element, FAILURE_MS)
@@ -125,6 +127,12 @@ class Performer:
         if self.mender is not None:
             self.mender.succeeded(self)
         return outcome
+
+    def note_stop(self) -> None:
+        """Add the step on which the row stopped, if it did, to those taken."""
+        if self.at < len(self.steps) and self.gate.store_mark is not None:
+            ms = round(1000 * (time.monotonic() - self.began))
+            self.taken.append((self.at, self.steps[self.at], ms))
 
     async def _recover(self, error: NotFound) -> bool:
         return await self._detour() or bool(self.mender and await self.mender.mend(self, error))

@@ -2,26 +2,75 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rpa_agent.browser.controls import Driver, driver_for
 from rpa_agent.browser.locate import NotFound
 from rpa_agent.browser.node import Node, Ref
+from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import Unreachable
 from rpa_agent.model import template
 from rpa_agent.model.address import origin
 from rpa_agent.model.bot import Step
 from rpa_agent.model.outcome import Outcome, Refused, Stuck
 from rpa_agent.running.form import about
+from rpa_agent.running.gate import Gate
 from rpa_agent.running.judge import check_questions
 from rpa_agent.running.scout import Scout
 from rpa_agent.running.shortcuts import Landing, Route
 
+HEAD_START_S = 1.0
+"""A form is opened ahead only while rows come this closely, and is used only if it is this fresh."""
+
 
 class Doubt(Stuck):
     """The page is not as the plain way found it."""
+
+
+async def open_form(session: Session, url: str) -> None:
+    session.guard.memory = session.memory
+    try:
+        await session.open(url)
+    finally:
+        session.guard.memory = None
+
+
+class HeadStart:
+    """The next row's form, loading while the last row's outcome is stored."""
+
+    def __init__(self, session: Session, route: Route, url: str, background: Sequence[str]) -> None:
+        self._session, self.route, self._since = session, route, time.monotonic()
+        session.guard.policy = self._gate = Gate(None, background)
+        session.guard.let_out.clear()
+        session.tab.brisk = route.sweeps
+        self._loading = asyncio.create_task(open_form(session, url))
+
+    async def under_way(self) -> None:
+        """Storing an outcome holds up the event loop, which the request needs in order to leave."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.02):
+                await self._session.guard.let_out.wait()
+
+    async def finish(self) -> bool:
+        """Whether the form is there, and as good as one opened now."""
+        fresh = time.monotonic() - self._since < HEAD_START_S
+        try:
+            await self._loading
+        except Stuck:
+            return False
+        finally:
+            self._session.tab.brisk = False
+        return fresh and not self._gate.stopped_a_write
+
+    async def cancel(self) -> None:
+        self._loading.cancel()
+        await asyncio.gather(self._loading, return_exceptions=True)
 
 
 @dataclass(kw_only=True)
@@ -31,23 +80,24 @@ class Sprinter(Scout):
     route: Route
     landing: Landing | None
     """Where to start, if not on the entry screen."""
+    landed: bool = False
+    """A head start has opened the landing's address."""
     _swept_to: int = 0
 
     async def perform(self) -> Outcome:
-        session, tab = self.session, self.session.tab
+        tab = self.session.tab
         tab.brisk = self.route.sweeps
         try:
             if self.landing is not None:
                 await self._land(self.landing)
             return await super().perform()
         finally:
-            tab.brisk, session.guard.memory = False, None
+            tab.brisk = False
 
     async def _land(self, landing: Landing) -> None:
         session = self.session
-        session.guard.memory = session.memory
-        await session.open(landing.url)
-        session.guard.memory = None
+        if not self.landed:
+            await open_form(session, landing.url)
         if session.guard.wait is not None:
             raise Unreachable("the site asked for a pause.")
         if session.tab.url != landing.url:

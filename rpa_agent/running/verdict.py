@@ -54,10 +54,15 @@ class Press:
         held = set(self.typed) & set(self.before.values)
         return bool(held) and not held & set(now.values)
 
-    def complaint(self, now: Page) -> str | None:
-        """The site's own words, if it has brought the same form back with errors."""
+    def complaint(self, now: Page, *, refused: bool = False) -> str | None:
+        """The site's own words, if it has brought the same form back with errors.
+
+        After a write that was `refused` by its status, any step of that form will do.
+        """
+        forms = [{one.partition(" ")[0] for one in page.fields} for page in (self.before, now)]
+        back = self.same_form(now) or (refused and any(forms[0] & forms[1]))
         new = Counter(now.errors) - Counter(self.before.errors)
-        said = now.refusals or (list(new) if self.same_form(now) else [])
+        said = now.refusals or (list(new) if back else [])
         return " ".join(dict.fromkeys(said))[:_LONGEST_QUOTE] or None
 
     def met(

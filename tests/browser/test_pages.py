@@ -220,7 +220,7 @@ def test_a_record_is_checked_again_before_the_write(site):
 
 
 def test_the_browser_is_replaced_during_a_long_run(site, monkeypatch):
-    monkeypatch.setattr("rpa_agent.running.worker.ROWS_PER_BROWSER", 2)
+    monkeypatch.setattr("rpa_agent.running.lane.ROWS_PER_BROWSER", 2)
     numbers = itertools.count()
 
     def page(request):
@@ -232,7 +232,7 @@ def test_the_browser_is_replaced_during_a_long_run(site, monkeypatch):
 
 
 def test_of_two_paths_of_one_length_the_one_that_failed_in_a_run_is_dropped(site, monkeypatch):
-    monkeypatch.setattr("rpa_agent.running.worker.BACK_OFF_S", ())
+    monkeypatch.setattr("rpa_agent.fleet.sending.FIRST_PAUSE_S", 0)
     site["/a"], site["/b"] = "<h1>A</h1><a href=/new>New</a>", "<h1>B</h1><a href=/new>New</a>"
     site["/"], site["/new"] = "<a href=/a>a</a> <a href=/b>b</a>", form(NAME)
     site.record()

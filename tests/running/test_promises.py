@@ -111,6 +111,13 @@ def test_the_answer_decides_the_status(ready, answer, status):
     assert statuses(ready.run({"n": "a"})) == [status]
 
 
+def test_a_wizard_that_goes_back_to_the_step_at_fault_rejects_the_row(ready):
+    step = f"<form id=wizard method=post action=/save>{NAME}<button>Save</button></form>"
+    earlier = "<form id=wizard><input name=email><p class=error>Bad address</p></form>"
+    ready["/"], ready["POST /save"] = step, Reply(earlier, 422)
+    assert statuses(ready.run({"n": "a"})) == ["rejected"]
+
+
 def test_an_echo_of_the_input_is_no_success(ready):
     ready["POST /save"] = lambda request: f"<p>Preview of {request.form['name']}</p>"
     assert statuses(ready.run({"n": "it was saved"})) == ["needs_review"]

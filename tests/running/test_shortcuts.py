@@ -72,13 +72,15 @@ class Trial:
 @pytest.fixture(scope="module")
 def browsers():
     """The loop has a thread of its own, so that other tests can start theirs."""
-    with start_blocking_portal() as portal:
-        with portal.wrap_async_context_manager(launcher(Settings(patience=0.6))) as launch:
-            yield portal, launch
+    opening = launcher(Settings(patience=0.6))
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as launch:
+        yield portal, launch
 
 
 @pytest.fixture
-def bot(site, browsers):
+def bot(site, browsers, monkeypatch):
+    """With no head start, so that a test can change the form between two rows."""
+    monkeypatch.setattr("rpa_agent.running.lane.HEAD_START_S", 0)
     trial = Trial(site, *browsers)
     with trial.portal.wrap_async_context_manager(trial.lane):
         yield trial
@@ -94,6 +96,19 @@ def test_shortcuts_send_what_the_plain_way_sends_after_the_mark(site, bot):
     assert bot.row("<b>Zoë</b> & co") == ("succeeded", "")
     assert site.saved[0] == site.saved[1] == {"name": "<b>Zoë</b> & co"}
     assert bot.marks[-2:] == [0, 1]
+
+
+def test_the_next_form_is_opened_after_the_verdict_and_used_only_while_fresh(
+    site, bot, monkeypatch
+):
+    monkeypatch.setattr("rpa_agent.running.lane.HEAD_START_S", 60)
+    site["/new"] = lambda request: form(f"{NAME}<input type=hidden name=n value={len(site.saved)}>")
+    bot.earn()
+    for fresh_for, loads in ((60, 1), (0, 2)):
+        monkeypatch.setattr("rpa_agent.running.sprinter.HEAD_START_S", fresh_for)
+        assert bot.row() == ("succeeded", ALL)
+        assert "".join(r.path for r in site.requests).split("/save")[-2] == "/new" * loads
+    assert [sent["n"] for sent in site.saved] == list("01234")
 
 
 def test_a_new_version_of_the_bot_earns_them_again(bot):

@@ -82,30 +82,25 @@ class TwoLists(Driver):
     _expected: list[str]
 
     async def put(self, *, again: bool = False) -> None:
-        available, chosen = await self._options(0), await self._options(1)
+        lists = await self.ask("listsOf")
+        available, chosen = lists["options"]
         named = [option_named(text, available + chosen) for text in self.wanted.texts]
         keep = [o for o in chosen if o in named or not self.wanted.replace]
         add = [o["texts"][0] for o in available if o in named]
         self._expected = sorted([*add, *(o["texts"][0] for o in keep)])
-        await self._move(1, [o["texts"][0] for o in chosen if o not in keep])
-        await self._move(0, add)
-
-    async def _options(self, side: int) -> list[Option]:
-        lists = await self.ask("listsOf")
-        options: list[Option] = await self.tab.call(
-            "choices", self.node.ref.sibling(lists["sides"][side])
-        )
-        return options
-
-    async def _move(self, side: int, texts: list[str]) -> None:
-        if texts:
+        if drop := [o["texts"][0] for o in chosen if o not in keep]:
+            await self._move(lists, 1, drop)
             lists = await self.ask("listsOf")
-            refs = [o["ref"] for o in await self._options(side) if o["texts"][0] in texts]
-            await self.tab.call("selectOptions", self.node.ref.sibling(lists["sides"][side]), refs)
-            await self.click(lists["movers"][side])
+        if add:
+            await self._move(lists, 0, add)
+
+    async def _move(self, lists: dict[str, Any], side: int, texts: list[str]) -> None:
+        refs = [o["ref"] for o in lists["options"][side] if o["texts"][0] in texts]
+        await self.tab.call("selectOptions", self.node.ref.sibling(lists["sides"][side]), refs)
+        await self.click(lists["movers"][side])
 
     async def difference(self) -> str | None:
-        held = sorted(option["texts"][0] for option in await self._options(1))
+        held = sorted(option["texts"][0] for option in (await self.ask("listsOf"))["options"][1])
         return None if held == self._expected else "; ".join(held)
 
 

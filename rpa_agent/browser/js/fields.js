@@ -116,13 +116,17 @@ function heldBy(el) {
   return hidden ? hidden.value.split(",").filter(Boolean).length : null;
 }
 
-/** A two-list picker's lists, and the button that moves options out of each. @param {El} el */
+/** A two-list picker's lists, their options, and the button that moves options out of each. @param {El} el */
 function listsOf(el) {
   const { from, to, movers } = /** @type {NonNullable<ReturnType<typeof twoLists>>} */ (twoLists(el));
   const says = (/** @type {El} */ one) => `${actionNames(one).join(" ")} ${attr(one, "title")}`;
   const single = movers.filter((one) => !/\ball\b|>>|<<|[»«]/i.test(says(one)));
   const back = single.find((one) => /remove|left|[<‹←]/i.test(says(one))) ?? single[1];
-  return { sides: [from, to].map(refOf), movers: [single.find((one) => one !== back) ?? single[0], back].map(refOf) };
+  return {
+    sides: [from, to].map(refOf),
+    options: [from, to].map(choices),
+    movers: [single.find((one) => one !== back) ?? single[0], back].map(refOf),
+  };
 }
 
 /** The facts about a field that its driver needs. @param {El} el */
