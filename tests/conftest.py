@@ -33,8 +33,8 @@ class Esign:
 
 
 @contextmanager
-def serving_esign(data):
-    command = [sys.executable, "-m", "rpa_agent.sites.esign", "--data", data]
+def serving_esign(data, *options):
+    command = [sys.executable, "-m", "rpa_agent.sites.esign", "--data", data, *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield Esign(server.stdout.readline().split()[1], data)

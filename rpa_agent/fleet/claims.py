@@ -200,12 +200,8 @@ class Claims:
             if not ours:  # this worker was taken for dead, and it alone knows the answer
                 db.execute(_SET_TRY, {**ended, "trail": attempt.trail})
                 last = case.stage + 1 == len(order.plan.stages)
-                late = (
-                    won
-                    and last
-                    and state
-                    and (state.status, state.stage) == ("needs_review", case.stage)
-                )
+                undecided = ("waiting", "queued", *(["needs_review"] if last else []))
+                late = won and state and state.stage == case.stage and state.status in undecided
                 return self._conclude(db, order, case, outcome) if late else Over()
             if again or not won:
                 db.execute(_SET, {**_key(case), "status": "queued", "message": outcome.message})

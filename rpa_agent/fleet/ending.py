@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rpa_agent.fleet.plan import OPEN
+from rpa_agent.fleet.plan import OPEN, plan_in
 from rpa_agent.ledger.database import storable
 from rpa_agent.ledger.schema import cases, rows, runs
 
@@ -48,7 +48,10 @@ def end_if_over(db: sa.Connection, run_id: str, now: float, notify: Notify | Non
     sent = sa.exists().where(its_entry, rows.c.status == "sending")
     db.execute(left.where(sent).values(status="needs_review", message=in_doubt))
     not_tried = sa.case((cases.c.message == "", f"Not tried. {run.why}"), else_=cases.c.message)
-    db.execute(left.values(status="failed", message=not_tried, earlier=False))
+    stages = plan_in(run.plan).stages
+    for n, stage in enumerate(stages):
+        said = sa.literal(f"{stage.name}: " if len(stages) > 1 else "").concat(not_tried)
+        db.execute(left.filter_by(stage=n).values(status="failed", message=said, earlier=False))
     state = "done" if run.state == "running" else "stopped"
     db.execute(runs.update().filter_by(id=run.id).values(state=state, ended=now))
     if notify is not None:

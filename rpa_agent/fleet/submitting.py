@@ -18,7 +18,8 @@ from rpa_agent.fleet.sealing import Seal
 from rpa_agent.ledger.database import Ledger, storable
 from rpa_agent.ledger.entries import Entries
 from rpa_agent.ledger.schema import cases, runs
-from rpa_agent.ledger.shelf import MADE, Shelf
+from rpa_agent.ledger.shelf import Shelf
+from rpa_agent.model import template
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.outcome import Outcome, Refused
@@ -133,7 +134,7 @@ class Submission:
         self._shelf = Shelf(ledger, self.id)
         self._folder = options.get("files") or (table.source.parent if table.source else Path())
         self._shelves_files = shared or options.get("files") is not None
-        self._files: dict[str, Path] = {}
+        self._files: set[str] = set()
         hidden = {column for bot in bots.values() for column in bot.password_columns}
         self._hidden = {name: n for name, n in table.positions.items() if name in hidden}
         self.secrets = dict(options.get("secrets") or {})
@@ -188,12 +189,12 @@ class Submission:
     def _check(self, item: Item) -> None:
         """A refusal here is not kept for good: a missing file may turn up."""
         values = self._table.values(item.row)
-        for bot, stage, secrets in self._checkable[item.earlier :]:
+        for bot, stage, secrets, has_all_columns in self._checkable[item.earlier :]:
             cells = Cells(bot.task, values, secrets, self._folder, stage.dates)
             try:
                 if self._shelves_files:
                     self._gather_files(bot, cells)
-                if values.keys() >= set(bot.task.columns):
+                if has_all_columns:
                     cells.check(bot)
             except Refused as error:
                 item.outcome = Outcome("rejected", secrets.mask(str(error)))
@@ -201,30 +202,36 @@ class Submission:
                 return
 
     def _gather_files(self, bot: Bot, cells: Cells) -> None:
-        later = dict.fromkeys(bot.task.columns, MADE)
-        cells, only = replace(cells, values={**later, **cells.values}), self._options.get("files")
-        wanted = (one for label in file_fields(bot) for one in cells.wanted(label) if one)
-        for text in (text for one in wanted for text in one.texts):
-            if text == MADE or text in self._files:
-                continue
+        """A file that an earlier bot is yet to download is no concern of this."""
+        fields, only = bot.task.fields, self._options.get("files")
+        given = [
+            label
+            for label in file_fields(bot)
+            if all(
+                c in cells.values
+                for text in fields[label].templates
+                for c in template.columns(text)
+            )
+        ]
+        wanted = (one for label in given for one in cells.wanted(label) if one)
+        for text in (text for one in wanted for text in one.texts if text not in self._files):
             if only and not (only / Path(text).expanduser()).resolve().is_relative_to(
                 only.resolve()
             ):
                 raise Refused(f'"{text}" is not one of the files that came with the rows.')
-            self._files[text] = existing_file(text, self._folder)
-            self._shelf.put_file(self._files[text], text)
+            self._files.add(self._shelf.put_file(existing_file(text, self._folder), text))
 
     def store(self, owner: str | None) -> None:
         """Enter the run. `owner` is the one worker that may take it."""
-        ledger, now = self._ledger, self._ledger.now()
+        ledger, now, given = self._ledger, self._ledger.now(), set(self._table.positions)
         self._checkable = [
-            (bot, stage, Secrets(stage.site, self.secrets))
+            (bot, stage, Secrets(stage.site, self.secrets), given >= set(bot.task.columns))
             for bot, stage in zip(self.bots.values(), self._stages, strict=True)
         ]
         run = self._plan().as_run(self.id, self.name, owner, now)
         with ledger.writing() as db:
             db.execute(runs.insert(), run)
-            for bot, stage, _ in () if self._options.get("dry_run") else self._checkable:
+            for bot, stage, *_ in () if self._options.get("dry_run") else self._checkable:
                 Entries(ledger, stage.scope).add_fact(db, "scheme", json.dumps(Scheme.of(bot)))
         numbered = enumerate(self.items)
         while some := [self._case(*pair) for pair in itertools.islice(numbered, _AT_A_TIME)]:

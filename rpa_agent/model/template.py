@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 _PART = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 _SECRET = "secret:"
 
 
-def _names(template: str) -> list[str]:
-    return [match[1].strip() for match in _PART.finditer(template) if match[1] is not None]
+@lru_cache(maxsize=4096)
+def _names(template: str) -> tuple[str, ...]:
+    return tuple(match[1].strip() for match in _PART.finditer(template) if match[1] is not None)
 
 
 def check(template: str) -> str:
