@@ -19,6 +19,7 @@ from playwright.async_api import Browser, Error, Playwright, ProxySettings, asyn
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.settings import Settings
 
+_PRIVATE = ("RPA_SECRET_", "RPA_DATABASE", "RPA_WEBHOOK", "PGPASSWORD")
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
 _BROWSERS = (
     "chromium",
@@ -126,7 +127,7 @@ class Launcher:
                 executable_path=find_browser(self.playwright, self.settings, headed=self.headed),
                 args=[f"--disable-features={','.join(_FEATURES_OFF)}"],
                 headless=not self.headed,
-                chromium_sandbox=not is_root,
+                chromium_sandbox=self.settings.sandbox and not is_root,
                 proxy=_proxy(self.settings),
                 env=self.environment,
                 handle_sigint=False,
@@ -137,14 +138,17 @@ class Launcher:
             if re.search("x ?server|DISPLAY", error.message, re.IGNORECASE):
                 cause = "there is no display to show it on"
             elif "sandboxing failed" in error.message or "No usable sandbox" in error.message:
-                cause = "its sandbox cannot run here. Set RPA_BROWSER to the system's Chromium or Chrome"
+                cause = (
+                    "its sandbox cannot run here. Set RPA_BROWSER to the system's Chromium or "
+                    "Chrome or, in a container, set RPA_SANDBOX=0"
+                )
             raise InputError(f"The browser did not start: {cause}.") from None
 
 
 @asynccontextmanager
 async def launcher(settings: Settings, *, headed: bool = False) -> AsyncIterator[Launcher]:
     environment: dict[str, str | float | bool] = {
-        name: value for name, value in os.environ.items() if not name.startswith("RPA_SECRET_")
+        name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)
     }
     with ExitStack() as stack:
         if settings.ca_file:

@@ -240,6 +240,7 @@ class Session:
         """A picture of the page with the texts in `hide` blotted out. False if none could be had."""
         with suppress(Error, TimeoutError, PageChanged, BrowserGone):
             async with asyncio.timeout(self.settings.patience):
+                await self.tab.shrink(False)
                 await self.tab.each_frame("blot", list(hide))
                 await self.tab.page.screenshot(path=path, full_page=True)
                 return True

@@ -23,6 +23,7 @@ from rpa_agent.model.settings import Settings
 _CALL = "async ([name, args]) => JSON.stringify((await __rpa(name, JSON.parse(args))) ?? null)"
 _CHANGED = ("rpa: detached", "context was destroyed", "detached", "navigat", "__rpa is not defined")
 _NAVIGATION_START_S = 1.0
+_CORNER = {"width": 64, "height": 64}
 
 
 class PageChanged(Stuck):
@@ -86,6 +87,7 @@ class Tab:
         self._arrived = asyncio.Event()
         self._arrived.set()
         self._departures = 0
+        self._small = False
 
     async def start(self) -> None:
         self.page.set_default_timeout(self.settings.timeout * 1000)
@@ -166,6 +168,14 @@ class Tab:
             chosen = {"objectId": element["objectId"], "files": [str(p.resolve()) for p in paths]}
             await self._cdp.send("DOM.setFileInputFiles", chosen)
             return None
+
+    async def shrink(self, small: bool) -> None:
+        """Have a headless browser draw only a corner of the page, whose layout stays as it is."""
+        size = self.page.viewport_size
+        if size is not None and small != self._small:
+            self._small = small
+            with suppress(Error):
+                await self._cdp.send("Emulation.setVisibleSize", _CORNER if small else {**size})
 
     async def fetch(self, url: str) -> str | None:
         """GET it with the page's cookies, even in mid-navigation. A 200's body, in base64."""
@@ -276,6 +286,7 @@ class Tab:
             raise Covered(f'it is covered by "{point["cover"]}".')
         x, y = point["x"], point["y"]
         if ref.frame is not self.page.main_frame:
+            await self.shrink(False)  # the browser finds a frame by where it is drawn
             element = await self.handle(ref)
             with translated():
                 timeout = self.settings.patience * 1000

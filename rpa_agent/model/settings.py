@@ -14,6 +14,8 @@ from rpa_agent.model.files import Data, explain
 class Settings(Data):
     browser: str | None = None
     """The browser to use: a path, or a command on PATH."""
+    sandbox: bool = True
+    """Use the browser's own sandbox, which cannot run as root or in most containers."""
     proxy: str | None = None
     proxy_bypass: str | None = None
     ca_file: Path | None = None

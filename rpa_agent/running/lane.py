@@ -207,6 +207,7 @@ class Lane:
             elif not self._at_entry:
                 await self.enter()
             performer = self._performer(turn, kind, Timings() if quick else turn.job.timings)
+            await performer.session.tab.shrink(quick)
             try:
                 outcome = await performer.perform()
             finally:
