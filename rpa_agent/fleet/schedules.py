@@ -25,6 +25,9 @@ from rpa_agent.model.process import bots_named
 from rpa_agent.model.text import closest, digest, quoted
 from rpa_agent.model.workspace import checked_name
 
+LATEST_S = 3600
+"""A firing that has waited longer for a worker is dropped."""
+
 
 class _Orders(Data):
     """What a firing is told."""
@@ -168,6 +171,8 @@ def fire(ledger: Ledger, when: str, given: dict[str, Any], notify: Notify) -> st
     # By the wall clock, so that the hour which comes twice in autumn fires once.
     local = datetime.fromisoformat(when).astimezone(ZoneInfo(orders.timezone))
     run = f"{local:%Y%m%d-%H%M%S}-{digest(orders.schedule, length=6)}"
+    if local.timestamp() < ledger.now() - LATEST_S:
+        return f'Schedule "{orders.schedule}" skips {local:%Y-%m-%d %H:%M}, when no worker was up.'
     with ledger.writing() as db:
         if db.execute(runs.delete().filter_by(id=run, state="loading")).rowcount:
             db.execute(cases.delete().filter_by(run=run))

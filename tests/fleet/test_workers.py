@@ -137,9 +137,14 @@ def test_the_hour_that_comes_twice_fires_once(ready, fleet):
     )
     assert (added.next.hour, added.next.minute, added.next > datetime.now(UTC)) == (2, 30, True)
     (schedule,) = Engine(fleet.ledger).client.list_schedules()
-    for when in ("2027-10-31T00:30:00Z", "2027-10-31T01:30:00Z", "2027-11-01T01:30:00Z"):
+    for when in (
+        "2020-01-01T01:30Z",
+        "2094-10-31T00:30Z",
+        "2094-10-31T01:30Z",
+        "2094-11-01T01:30Z",
+    ):
         fire(fleet.ledger, when, schedule["context"], lambda *args: None)
-    assert sorted(run.id[:15] for run in fleet.runs()) == ["20271031-023000", "20271101-023000"]
+    assert sorted(run.id[:15] for run in fleet.runs()) == ["20941031-023000", "20941101-023000"]
 
 
 def test_a_planted_secret_is_found_nowhere(either_database, site, rpa, fleet, crew, monkeypatch):
