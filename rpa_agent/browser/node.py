@@ -58,6 +58,8 @@ class Node:
     """The names of the elements just before and after it. Only a `placed` scan gives this."""
     at: tuple[int, int] | None = None
     """Pixels from the page's left and top. Only a `placed` scan gives this."""
+    unseen: str = ""
+    """The hidden text in or just after it, such as a closed menu's. Only a survey gives this."""
 
     @property
     def sections(self) -> list[str]:

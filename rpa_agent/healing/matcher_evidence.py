@@ -123,11 +123,12 @@ class Comparison:
             self._by_trail[trail] = self._containers(node)
         named = self._by_name[names]
         sent_as = _sent_as(wanted, node)
-        same_address, *address = self._address(node.href)
+        same_address, href_alike, href_differs = self._address(node.href)
         evidence = Evidence(
             *named,
             same_address * (1 - named[2]),
-            *address,
+            href_alike,
+            href_differs,
             overlap(self._id, code_words(node.html_id)) if self._id else 0.0,
             sent_as,
             float(wanted.role == node.role and wanted.control == node.control),

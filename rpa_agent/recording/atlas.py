@@ -15,8 +15,8 @@ _FRUITLESS_PER_PATH = 3
 
 
 class Atlas:
-    def __init__(self, addresses: Addresses, entry: str) -> None:
-        self.addresses = addresses
+    def __init__(self, addresses: Addresses, entry: str, user: str = "") -> None:
+        self.addresses, self.user = addresses, user
         addresses.ambient = set(addresses.ids(entry))
         self.visits: list[Visit] = []
         self.redirects: dict[str, Visit] = {}

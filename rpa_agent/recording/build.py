@@ -39,7 +39,7 @@ class _Builder:
         self.contents = Contents(atlas)
 
     def build(self) -> Built:
-        paths = Counter(self.addresses.path(group[0].url) for group in self.groups)
+        paths = Counter(self.contents.places.path(group[0].url) for group in self.groups)
         screens: list[Screen] = []
         self.screen_of: dict[Visit, str] = {}
         for group in self.groups:
@@ -86,7 +86,11 @@ class _Builder:
         common = max(2, len(self.groups) // 2)
         parts = [part for part in _TITLE_PARTS.split(survey.title) if titles[part] < common]
         ids = set(map(slug, self.addresses.ids(visit.url)))
-        names = [BLANK if slug(n) in ids else scrub.name(n) for n in [survey.heading, *parts]]
+        mentioned = self.contents.mentioned(visit)
+        names = [
+            BLANK if slug(name) in ids else mentioned.name(scrub.name(name))
+            for name in [survey.heading, *parts]
+        ]
         if (
             titles[survey.heading] >= common
             or sum(g[0].survey.heading == survey.heading for g in self.groups) > 2
@@ -152,11 +156,11 @@ class _Builder:
         self, sighting: Sighting, visit: Visit, screen: Screen, scrub: Scrubber
     ) -> Element:
         node, addresses = sighting.node, self.addresses
-        name, aliases, trail = self.contents.texts(sighting, scrub)
+        name, aliases, trail = self.contents.texts(sighting, visit, scrub)
         signature, column = (
             (sighting.record[0].signature, sighting.record[1]) if sighting.record else ("", "")
         )
-        href = self.contents.address(node.href) if node.href else ""
+        href = self.contents.link(node.href, visit) if node.href else ""
         behind = self.element_of[sighting.behind] if sighting.behind else None
         effect, to = self._outcome(sighting, visit, screen)
         identity = (node.role, name, trail, node.frame, node.html_name, href, node.form, signature)
@@ -180,7 +184,9 @@ class _Builder:
             behind=behind,
             effect=effect,
             to=to,
-            action=addresses.path(sighting.url) if effect == "write" and sighting.url else "",
+            action=self.contents.places.path(sighting.url)
+            if effect == "write" and sighting.url
+            else "",
             modal=sighting.modal,
             hover=sighting.hover,
             submits=node.submits,

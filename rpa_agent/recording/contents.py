@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rpa_agent.model import words
 from rpa_agent.model.address import origin, path_of, query_of
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording.atlas import Atlas
+from rpa_agent.recording.mentions import Mentions
+from rpa_agent.recording.places import Places
 from rpa_agent.recording.visits import Sighting, Visit
 
 _QUOTES_A_TITLE = re.compile(r"(?<=\w )[“\"‘'«].+[”\"’'»]$")
 _PAGE_NUMBER = re.compile(r"[\d\s.…]+")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _QUOTED = re.compile(r"(?<=[“\"‘'«])[^”\"’'»]+(?=[”\"’'»])")
+_HASH = re.compile(r"(?<!\w)(?=[a-f]*\d)[0-9a-f]{7,}(?!\w)")
+_GREETED = re.compile(
+    r"^((?:hello|hi|welcome(?: back)?|good \w+), |(?:signed|logged) in as ).+", re.IGNORECASE
+)
+_NO_PLAIN_WORD = re.compile(r"\w[._/@#]\w|\d")
+_COUNTS = re.compile(r"section:\d+ ")
 
 
 class Scrubber:
@@ -25,10 +33,21 @@ class Scrubber:
 
     def name(self, text: str) -> str:
         """Long numbers are ids, dates or counts, and would not be the same next time."""
+        text = _GREETED.sub(rf"\1{BLANK}", _HASH.sub(BLANK, text))
         text = re.sub(
             r"#\d+|\d[\d.,:/-]+\d", BLANK, _EMAIL.sub(BLANK, self._known.sub(BLANK, text))
         )
         return re.sub(r"\{\}(\W*\{\})+", BLANK, text)
+
+    def label(self, text: str) -> str:
+        """A task names a field by its label, so only what is plainly a value is taken from that."""
+
+        def value(found: re.Match[str]) -> str:
+            set_off = text[: found.start()].rstrip().endswith((":", *"“\"‘'«"))
+            plainly = set_off or (found[0] != text and _NO_PLAIN_WORD.search(found[0]))
+            return BLANK if plainly else found[0]
+
+        return self._known.sub(value, text)
 
     def question(self, text: str) -> str:
         return re.sub(r"\d+", BLANK, _QUOTED.sub(BLANK, self.name(text)))
@@ -55,6 +74,11 @@ class Contents:
         for visit in atlas.visits:
             self._sort_names(visit)
         self._command_names = {sighting.node.name for sighting in self.commands}
+        urls = (url for v in atlas.visits for url in (v.url, *(s.url for s in v.sightings)))
+        self.places = Places(self.addresses, filter(None, urls))
+        self._mentions = Mentions(atlas, self.places.names, self.record_names)
+        self._mentioned: dict[Visit, Scrubber] = {}
+        self._user, self._everywhere = atlas.user, Scrubber(self._mentions.everywhere)
 
     def _sort_names(self, visit: Visit) -> None:
         in_rows = [(s, s.record[0]) for s in visit.sightings if s.record and not s.node.control]
@@ -93,10 +117,28 @@ class Contents:
         }
 
     def address(self, url: str) -> str:
-        pattern = self.addresses.pattern(url)
-        return re.sub(
-            r"(?<==)[^&]+", lambda m: BLANK if m[0] in self.record_names else m[0], pattern
+        return self._without_values(url, lambda key, value: value in self.record_names)
+
+    def link(self, url: str, visit: Visit) -> str:
+        """A link out of a record, such as "Make a copy", may carry the values of its fields."""
+        leaves = self.addresses.ids(visit.url) - self.addresses.ids(url)
+        fields = {s.node.html_name for s in visit.sightings if s.node.control} if leaves else ()
+        return self._without_values(
+            url, lambda key, value: value in self.record_names or key in fields
         )
+
+    def _without_values(self, url: str, is_contents: Callable[[str, str], bool]) -> str:
+        def pair(found: re.Match[str]) -> str:
+            return f"{found[1]}={BLANK}" if is_contents(found[1], found[2]) else found[0]
+
+        return re.sub(r"(?<=[?&])([^=&]*)=([^&]+)", pair, self.places.pattern(url))
+
+    def mentioned(self, visit: Visit) -> Scrubber:
+        """For the user, and for what other pages showed of the page's record."""
+        if visit not in self._mentioned:
+            texts = self._mentions.on(visit) - self._command_names
+            self._mentioned[visit] = Scrubber(texts | self._mentions.everywhere)
+        return self._mentioned[visit]
 
     def scrubber(self, visit: Visit) -> Scrubber:
         """For what is known of the record that the page shows, if it shows one."""
@@ -113,20 +155,31 @@ class Contents:
         return Scrubber(texts) if texts else _PLAIN
 
     def texts(
-        self, sighting: Sighting, scrub: Scrubber
+        self, sighting: Sighting, visit: Visit, scrub: Scrubber
     ) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
         """Its name, aliases and trail, as the map may keep them."""
         node, in_row = sighting.node, self._row_scrubber(sighting)
-        own = _PLAIN if node.key in self.structure else scrub
-        trail = in_row.trail(own.trail(node.trail))
+        shared = node.key in self.structure
+        own, others = (_PLAIN, self._everywhere) if shared else (scrub, self.mentioned(visit))
+        trail = others.trail(in_row.trail(own.trail(node.trail)))
+        trail = tuple(part for part in trail if shared or not _COUNTS.match(part))
         if sighting.record:
             name = node.name if sighting in self.commands else ""
             return name, (), tuple(part for part in trail if not part.startswith("row"))
         aliases = tuple(
-            a for a in node.aliases if scrub.name(a) == a and a not in self.record_names
+            a
+            for a in node.aliases
+            if others.name(scrub.name(a)) == a and a not in self.record_names
         )
-        name = _QUOTES_A_TITLE.sub(BLANK, in_row.name(own.name(node.name)))
-        return node.name if node.control else name, aliases, trail
+        if node.control == "dropdown" and others.name(node.name) == BLANK:
+            name = BLANK  # having no label, it went by its value
+        elif node.control:
+            name = others.label(own.label(node.name))
+        elif node.name == self._user and sighting.reveals:
+            name = node.name  # the only way to find the account's menu, and the map names the user
+        else:
+            name = _QUOTES_A_TITLE.sub(BLANK, others.name(in_row.name(own.name(node.name))))
+        return name, aliases, trail
 
     def question(self, sighting: Sighting, scrub: Scrubber) -> str:
         return scrub.question(self._row_scrubber(sighting).name(sighting.confirm or ""))

@@ -30,7 +30,7 @@ async def add_landing(
             words.CHANGES_STATE.search(name) or words.GOES_ON.search(name)
         ):
             sighting.effect = "write"
-    atlas = Atlas(addresses, entry=site.url)
+    atlas = Atlas(addresses, site.url, site.sign_in.user if site.sign_in else "")
     atlas.add(visit)
     built = build(atlas)
     ids = merge(site, built.screens)

@@ -79,7 +79,9 @@ def learn_named_records(visit: Visit, addresses: Addresses) -> None:
         bare = node.name.isalpha() and all(
             len(row.cells) < 2 or row.cells[0] == node.name for row, _ in sighting.places
         )
-        in_menu = (styled or bare) and len(parts) == 1
+        # A site's index may be a table of plain words. A record's own table is not an index.
+        owned = addresses.ids(visit.url) and any(row.table for row, _ in sighting.places)
+        in_menu = (styled or (bare and not owned)) and len(parts) == 1
         command = words.COMMAND.match(node.name) or words.DESTRUCTIVE.fullmatch(node.name)
         # A breadcrumb may spell in lower case what the menu calls by a plain word.
         plain_word = node.name.isalpha() and (sighting.url, node.name.title()) in named

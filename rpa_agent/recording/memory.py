@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rpa_agent.browser.guard import Request
+from rpa_agent.model.sitemap import BLANK
 from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.visits import Sighting, Visit
 
@@ -42,15 +43,24 @@ class Memory:
         result = [(s.node.key, s.effect, s.url and addresses.path(s.url)) for s in family]
         has_form = sighting.node.form or any(s.node.control for s in family)
         sure = sighting.effect == "write" and sighting.url
+        if len(family) > 1 and not sighting.in_chrome:
+            key = self._menu_key(visit, sighting, addresses)
         if self._last.get(key) == result and (sure or sighting.in_chrome or not has_form):
             self._everywhere[key] = family
         self._last[key] = result
 
+    def _menu_key(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> object:
+        """A page's own "Actions" menu is another one on another kind of record, or with other items."""
+        start, blank, _ = addresses.path(visit.url).partition(BLANK)
+        return self._key(sighting), blank and start, sighting.node.unseen
+
     def recall(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> bool:
         """Fill in what the element does, if that is known."""
         key = self._key(sighting)
-        family = self._everywhere.get(key) or self._on_screen.get(
-            (addresses.pattern(visit.url), key)
+        family = (
+            self._everywhere.get(key)
+            or self._everywhere.get(self._menu_key(visit, sighting, addresses))
+            or self._on_screen.get((addresses.pattern(visit.url), key))
         )
         if family is None or sighting.record:
             return False

@@ -61,9 +61,9 @@ async def record_site(
     samples = Samples.named(workspace, name) if old else Samples()
     sign_in = sign_in or (old.sign_in if old else None)
     account = Account(name, sign_in, Secrets(origin(url), secrets)) if sign_in else None
-    crawler = Crawler(
-        Atlas(Addresses(samples.prefixes), old.url if old else url), scope, account, progress
-    )
+    user = sign_in.user if sign_in else ""
+    atlas = Atlas(Addresses(samples.prefixes), old.url if old else url, user)
+    crawler = Crawler(atlas, scope, account, progress)
     interrupted = False
     try:
         async with launcher(Settings.from_environment(), headed=headed) as browsers:

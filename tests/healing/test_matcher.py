@@ -58,7 +58,8 @@ FOUND = {
     "a field beside a new look-alike": (
         "Email",
         {
-            EMAIL: "<p><label>Email 2 <input name=cc></label><p><label>Mail <input name=email class=it></label>"
+            EMAIL: "<p><label>Email 2 <input name=cc></label>"
+            "<p><label>Mail <input name=email class=it></label>"
         },
     ),
     "a button with a synonym": ("Save", {SAVE: "<button class=it>Submit</button>"}),

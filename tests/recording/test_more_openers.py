@@ -39,3 +39,16 @@ def test_a_record_named_in_a_querys_key_has_a_screen_of_its_own(site):
     buttons = [{e.name for e in s.elements if e.submits} for s in site.record().site.screens]
     assert {"Add"} in buttons
     assert {"Save"} in buttons
+
+
+def test_a_pages_own_menu_is_opened_where_it_has_other_items(site):
+    def page(item):
+        return (
+            "<nav><a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a></nav>"
+            "<button onclick='menu.hidden = !menu.hidden'>Actions</button>"
+            f"<ul id=menu hidden><li><a href=/a>{item}</a></ul>"
+        )
+
+    site["/"] = site["/a"] = site["/b"] = page("Print")
+    site["/c"] = page("Countersign")
+    assert "Countersign" in site.record().path.read_text()

@@ -82,6 +82,12 @@ function scan({ root, row, fields, hint, placed }) {
   return placed ? withPlaces(nodes) : nodes;
 }
 
+/** The text of the closed menu that it may open. @param {El} el */
+function unseenText(el) {
+  const parts = /** @type {El[]} */ ([...pointedAt(el, "aria-controls"), ...childrenOf(el), el.nextElementSibling]);
+  return squeeze(parts.map((part) => (part && shut(part) ? part.textContent : "")).join(" ")).slice(0, 300);
+}
+
 /** Everything that recording needs to know of a page: its elements, and the rows that they are in. */
 function survey() {
   /** @type {Record<number, {box: number, signature: string, table: boolean, cells: string[], look: string}>} */
@@ -108,7 +114,8 @@ function survey() {
   };
   const nodes = scan({ placed: true }).map((node) => {
     const el = deref(node.ref);
-    return { ...node, rows: [el, ...ancestors(el, 9)].filter(noted).map((row) => [refOf(row), columnOf(el, row)]) };
+    const within = [el, ...ancestors(el, 9)].filter(noted).map((row) => [refOf(row), columnOf(el, row)]);
+    return { ...node, rows: within, unseen: node.href ? "" : unseenText(el) };
   });
   const heading = seen("h1")[0] ?? seen("h2").find((el) => !el.closest(`${CHROME}, aside`));
   const worded = (/** @type {El} */ el) => textOf(el, (part) => /^\s*\d+\s*$/.test(part.textContent ?? ""));
@@ -118,9 +125,9 @@ function survey() {
     rows,
     title: squeeze(document.title),
     heading: headings.at(-1) ?? (heading ? worded(heading) : ""),
-    values: all(document.body, "input[type=text], input[type=email], input:not([type])")
+    values: all(document.body, "input[type=text], input[type=email], input:not([type]), textarea")
       .map((el) => squeeze(el.value))
-      .filter(Boolean),
+      .filter((value) => value && value.length < 500),
     columns: seen("thead th, thead td, [role=columnheader]").map((el) => textOf(el)),
     browsable: Boolean(seen(`${PAGERS}, [rel=next]`).length || searchBox(document.body)),
     status: pageStatus(),
