@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from rpa_agent.exporting import export_bot
 from rpa_agent.healing.repair import Repair
 from rpa_agent.healing.versions import keep
 from rpa_agent.model.bot import Bot
@@ -78,3 +79,17 @@ def test_schedules_and_limits_are_added_and_removed(console, crm, page):
 def test_the_timeline_has_a_bar_for_each_try(console, run, page):
     page.goto(f"{console.url}fleet")
     expect(page.locator(".timeline rect").filter(has_text=run)).to_have_count(3)
+
+
+def test_a_bot_is_checked_for_drift_and_exported_from_its_page(console, crm, page):
+    page.goto(f"{console.url}bots/add-contact")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as a script").click()
+    script = export_bot(Bot.named(console.workspace, "add-contact"))
+    assert download.value.path().read_text() == script.source
+    saved = len(crm.saved)
+    page.get_by_text("Check for drift").click()
+    page.get_by_label("Secret CRM_PASSWORD").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.locator("#job .status")).to_have_text("Succeeded")
+    assert len(crm.saved) == saved

@@ -9,7 +9,8 @@ from fastapi.responses import Response
 
 from rpa_agent.console.asking import Questions
 from rpa_agent.console.honeycomb import Honeycomb
-from rpa_agent.console.visit import Posted, Visiting
+from rpa_agent.console.visit import Posted, Visiting, attachment
+from rpa_agent.exporting import export_bot
 from rpa_agent.healing.versions import history, roll_back
 from rpa_agent.model.bot import Bot, Curve
 from rpa_agent.model.errors import InputError
@@ -51,6 +52,11 @@ def bot(visit: Visiting, name: str, rows: str = "") -> Response:
         questions=Questions.of(found.url, found),
         runs=visit.fleet.runs(name=name, limit=5),
     )
+
+
+@router.get("/bots/{name}/script")
+def script(visit: Visiting, name: str) -> Response:
+    return attachment(export_bot(Bot.named(visit.workspace, name)).source, f"{name}.py")
 
 
 @router.post("/bots/{name}/check")
