@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
@@ -119,20 +120,28 @@ class Launcher:
     settings: Settings
     headed: bool
     environment: dict[str, str | float | bool]
+    scratch: Path
 
-    async def launch(self) -> Browser:
+    async def launch(self, *, fresh_connections: bool = False) -> Browser:
+        """With `fresh_connections` it neither shares a connection nor opens one ahead of need."""
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        path = find_browser(self.playwright, self.settings, headed=self.headed)
+        switches = [f"--disable-features={','.join(_FEATURES_OFF)}"]
+        options: dict[str, Any] = {
+            "executable_path": path,
+            "args": switches + ["--disable-http2", "--disable-quic"] * fresh_connections,
+            "headless": not self.headed,
+            "chromium_sandbox": self.settings.sandbox and not is_root,
+            "proxy": _proxy(self.settings),
+            "env": self.environment,
+            "handle_sigint": False,
+            "handle_sigterm": False,
+        }
+        is_shell = re.search("headless.shell", path) if path else not self.headed
         try:
-            return await self.playwright.chromium.launch(
-                executable_path=find_browser(self.playwright, self.settings, headed=self.headed),
-                args=[f"--disable-features={','.join(_FEATURES_OFF)}"],
-                headless=not self.headed,
-                chromium_sandbox=self.settings.sandbox and not is_root,
-                proxy=_proxy(self.settings),
-                env=self.environment,
-                handle_sigint=False,
-                handle_sigterm=False,
-            )
+            if is_shell or not fresh_connections:
+                return await self.playwright.chromium.launch(**options)
+            return await self._without_preconnecting(options)
         except Error as error:
             cause = error.message.splitlines()[0]
             if re.search("x ?server|DISPLAY", error.message, re.IGNORECASE):
@@ -144,15 +153,25 @@ class Launcher:
                 )
             raise InputError(f"The browser did not start: {cause}.") from None
 
+    async def _without_preconnecting(self, options: dict[str, Any]) -> Browser:
+        """Only a profile's preference turns it off. The headless shell never does it."""
+        profile = Path(tempfile.mkdtemp(dir=self.scratch))
+        (profile / "Default").mkdir()
+        (profile / "Default" / "Preferences").write_text('{"net":{"network_prediction_options":2}}')
+        first = await self.playwright.chromium.launch_persistent_context(profile, **options)
+        assert first.browser is not None
+        first.browser.on("disconnected", lambda _: shutil.rmtree(profile, ignore_errors=True))
+        return first.browser
+
 
 @asynccontextmanager
 async def launcher(settings: Settings, *, headed: bool = False) -> AsyncIterator[Launcher]:
     environment: dict[str, str | float | bool] = {
         name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)
     }
-    with ExitStack() as stack:
+    with tempfile.TemporaryDirectory(prefix="rpa-", ignore_cleanup_errors=True) as scratch:
         if settings.ca_file:
-            environment["HOME"] = home = stack.enter_context(tempfile.TemporaryDirectory())
-            _trust(settings.ca_file, Path(home))
+            environment["HOME"] = scratch
+            _trust(settings.ca_file, Path(scratch))
         async with async_playwright() as playwright:
-            yield Launcher(playwright, settings, headed, environment)
+            yield Launcher(playwright, settings, headed, environment, Path(scratch))

@@ -47,8 +47,8 @@ class Session:
         writes: bool = False,
     ) -> None:
         """`state` is what `state()` gave earlier: cookies and storage."""
-        # Chromium sends a request again, below the guard, if a connection that it has used before
-        # closes with no answer. A session that writes therefore uses each connection once.
+        # Chromium sends a request again, below the guard, if a connection that it has used before, or
+        # opened ahead, closes with no answer. A session that writes gives each request a new one.
         reuses = launcher.settings.keep_alive or not writes
         self._headers = None if reuses else {"Connection": "close"}
         self.url = url
@@ -67,7 +67,7 @@ class Session:
         self._windows_seen = self._windows_before = 0
 
     async def __aenter__(self) -> Self:
-        self._browser = await self.launcher.launch()
+        self._browser = await self.launcher.launch(fresh_connections=self._headers is not None)
         try:
             with translated():
                 await self._start()
@@ -96,6 +96,9 @@ class Session:
             await self.on_each_page("restoreStorage", per_tab)
         self.context.on("dialog", self._dialog)
         await self._adopt(await self.context.new_page())
+        for other in self._browser.contexts:  # a browser with a profile starts with a window
+            for page in other.pages if other is not self.context else ():
+                await page.close()
         self.guard.first_tab = self.tab.frame_id
         self.context.on("page", self._adopt)
 

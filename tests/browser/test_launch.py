@@ -1,3 +1,5 @@
+import asyncio
+import re
 import shutil
 import ssl
 import subprocess
@@ -5,7 +7,9 @@ import subprocess
 import pytest
 
 import rpa_agent
-from tests.pages import Site, form
+from rpa_agent.browser.launch import find_browser, launcher
+from rpa_agent.model.settings import Settings
+from tests.pages import HANG_UP, Site, form
 
 PAGE = form("<label>Name <input name=name></label>")
 
@@ -28,7 +32,35 @@ def test_a_private_authority_is_trusted_only_when_named(tmp_path, monkeypatch):
         with pytest.raises(rpa_agent.InputError, match="ERR_CERT"):
             site.record()
         monkeypatch.setenv("RPA_CA_FILE", str(certificate))
-        assert site.do(PAGE, 'Name = "a"') == ["succeeded"]
+        assert site.do(PAGE, 'Name = "{n}"', {"n": "a"}) == ["succeeded"]
+        # A run must not take up HTTP/2, which this server cannot speak: it shares connections.
+        context.set_alpn_protocols(["h2", "http/1.1"])
+        assert site.run({"n": "b"})[0].status == "succeeded"
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs the full browser")
+def test_the_full_browser_does_not_resend_a_write_on_a_connection_opened_ahead(site, monkeypatch):
+    site.do(PAGE, 'Name = "{n}"', {"n": "a"})
+    site["POST /save"] = HANG_UP
+    monkeypatch.setenv("RPA_BROWSER", "chromium")
+    assert site.run({"n": "b"})[0].status == "needs_review"
+    assert site.saved == [{"name": "a"}, {"name": "b"}]
+
+
+def test_every_feature_that_playwright_turns_off_stays_off():
+    async def turned_off(browser):
+        cdp = await browser.new_browser_cdp_session()
+        command = (await cdp.send("SystemInfo.getInfo"))["commandLine"]
+        await browser.close()
+        return set(re.findall(r"--disable-features=(\S+)", command)[-1].split(","))
+
+    async def compare():
+        async with launcher(Settings()) as ours:
+            path = find_browser(ours.playwright, ours.settings, headed=False)
+            theirs = await turned_off(await ours.playwright.chromium.launch(executable_path=path))
+            assert theirs < await turned_off(await ours.launch())
+
+    asyncio.run(compare())
 
 
 def test_requests_go_through_the_proxy(site, tmp_path, monkeypatch):

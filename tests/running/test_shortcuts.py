@@ -1,6 +1,7 @@
 """Each way in which a shortcut could lie. Rows 1 and 2 earn them, so the third is the first to use one."""
 
 import itertools
+import struct
 from pathlib import Path
 
 import pytest
@@ -332,3 +333,33 @@ def test_a_request_to_slow_down_is_passed_on(site, bot):
     assert (bot.row()[0], bot.attempt.wait, len(site.requests)) == ("failed", 7, 1)
     site["/new"], site["POST /save"] = form(NAME), Reply(SAVED, 429, {"Retry-After": "9"})
     assert (bot.row()[0], bot.attempt.wait) == ("needs_review", 9)
+
+
+def test_a_row_that_fails_on_a_shortcut_has_a_picture_of_the_whole_page(site, bot):
+    bot.earn()
+    site["POST /save"] = Reply("Broken", 500)
+    bot.row()
+    assert struct.unpack(">II", Path(bot.attempt.outcome.screenshot).read_bytes()[16:24]) == (
+        1440,
+        1000,
+    )
+
+
+def test_a_wizard_of_many_controls_gets_the_same_from_either_way(site):
+    (site.folder / "a.txt").write_text("text")
+    site["/"] = f"""<form method=post action=/save enctype=multipart/form-data>
+        <div id=one>{NAME}<label>File <input type=file name=file></label>
+        <button type=button onclick="one.hidden = true; two.hidden = false">Next</button></div>
+        <div id=two hidden><label>Size <select name=size><option>S<option>M<option>L</select></label>
+        <label>Gift <input type=checkbox name=gift checked></label>
+        <label>Due <input type=date name=due></label><button>Save</button></div></form>"""
+    file = site.folder / "a.txt"
+    rows = [
+        {"Name": f"n{n}", "File": file, "Size": size, "Gift": gift, "Due": f"2030-01-0{n + 1}"}
+        for n, (size, gift) in enumerate([("M", "no"), ("L", "no"), ("", "no"), ("L", "yes")])
+    ]
+    site.record()
+    site.train("\n".join(f'{name} = "{{{name}}}"' for name in rows[0]), top='key = "Name"')
+    site.run(*rows)
+    site.run(*rows[2:], again=["n2", "n3"], plain=True)
+    assert len(site.saved) == 6 and site.saved[2:4] == site.saved[4:]
