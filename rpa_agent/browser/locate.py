@@ -74,7 +74,7 @@ def best_matches(wanted: Cues, nodes: Sequence[Node], move: Move) -> list[Node]:
 def interchangeable(nodes: Sequence[Node]) -> bool:
     """Two links to one address, or a form's button at its top and its bottom, or repeated fields."""
     first = nodes[0]
-    if first.href:
+    if first.href or len(nodes) == 1:
         return len({node.href for node in nodes}) == 1
     alike = len({(node.key, node.form) for node in nodes}) == 1
     return alike and bool(
@@ -94,7 +94,11 @@ def contenders(wanted: Cues, node: Node, nodes: Sequence[Node]) -> list[Node]:
     If there are any, its label may have passed to a look-alike.
     """
     cues = _disagrees(wanted, node)
-    return [n for n in nodes if any(getattr(n, cue) == getattr(wanted, cue) for cue in cues)]
+    found = [n for n in nodes if any(getattr(n, cue) == getattr(wanted, cue) for cue in cues)]
+    coded = wanted.html_name == node.html_name != "" or wanted.html_id == node.html_id != ""
+    if "form" in cues and not coded:  # only its heading speaks for it, and that has other forms
+        found += [n for n in nodes if n.form not in ("", node.form) and n.sections == node.sections]
+    return found
 
 
 async def find_all(
@@ -149,7 +153,7 @@ async def locate(
                 if selectors
                 else find_all(session, wanted, move)
             )
-            if len(found) > 1 and not interchangeable(found):
+            if found and not interchangeable(found):
                 problem = f"cannot be told from {len(found) - 1} more like it"
             elif found and found[0].disabled:
                 problem = "is disabled"

@@ -17,6 +17,7 @@ from rpa_agent.model.sitemap import Cues
 from rpa_agent.model.text import digest, label_key, squeeze
 
 MOST_PAGES = 1000
+_MOST_REDRAWS = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class RecordFinder:
         if not self._value:
             raise Refused("the cell that names the record is blank.")
         await self._session.settle()
+        home = self._session.tab.url
+        for _ in range(_MOST_REDRAWS):
+            with suppress(PageChanged):
+                return await self._find()
+            await self._restart(home, searching=False)
+        return await self._find()
+
+    async def _find(self) -> Node:
+        """Raises PageChanged if the list is drawn anew while it is read."""
         async for _ in self._session.tab.looks():
             with suppress(PageChanged):
                 if (await self._read())["rows"]:

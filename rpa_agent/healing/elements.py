@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rpa_agent.browser.locate import best_matches, contenders, interchangeable
 from rpa_agent.browser.node import Node
 from rpa_agent.healing import wording
+from rpa_agent.healing.fields import relabelled
 from rpa_agent.healing.matcher import refind
 from rpa_agent.model.address import Move, local, path_of
 from rpa_agent.model.bot import Bot, Step
@@ -75,25 +76,31 @@ def stand_in(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) ->
     wanted, move = step.target, recorded.move
     free = _unclaimed(step, nodes, recorded)
     if (wanted.control or step.write) and (home := _its_form(step, nodes, recorded)) is not None:
-        free = [node for node in free if node.form == home]
+        nodes, free = ([node for node in some if node.form == home] for some in (nodes, free))
         wanted = wanted.model_copy(update={"form": home})
-    if exact := best_matches(wanted, free, move):
-        # A `name` that has passed to a known neighbour is a swap, and the label decides. If it
-        # has passed to a new control, the label may be on a look-alike.
-        alone = len(exact) == 1 or interchangeable(exact)
-        return exact[0] if alone and not contenders(wanted, exact[0], free) else None
+    exact = best_matches(wanted, free, move)
+    if exact and not interchangeable(exact):
+        return None
+    if exact and not contenders(wanted, exact[0], free):
+        return exact[0]
+    if wanted.control:
+        others = [c for c in recorded.neighbours(step) if c.control and c.form == step.target.form]
+        node = relabelled(wanted, others, nodes, free, move)
+        # Its label is on one field and its `name` on another. Unless two known fields have swapped
+        # theirs, the label may have passed to a look-alike.
+        swapped = node in exact and any(other.html_name == exact[0].html_name for other in others)
+        return node if swapped or not exact else None
+    if exact:
+        return None
     named = recorded.via_of(step) is not None or step == recorded.bot.steps[-1]
-    node = refind(wanted, free, move, strict=bool(step.write or wanted.control or named))
+    node = refind(wanted, free, move, strict=step.write or named)
     if node is None and step.write:
         node = _sends_the_same(step, free, recorded)
     if node is None or node.disabled:
         return None
-    if wanted.control:
-        fit = _same_question(step, node, recorded)
-    elif step.write:
-        fit = _same_deed(step, node, url, recorded)
-    else:
-        fit = _same_way(step, node, named, move)
+    fit = (
+        _same_deed(step, node, url, recorded) if step.write else _same_way(step, node, named, move)
+    )
     return node if fit else None
 
 
@@ -130,7 +137,8 @@ def _unclaimed(step: Step, nodes: Sequence[Node], recorded: Recorded) -> list[No
         if key and bool(other.control) == bool(step.target.control):
             twin = other.model_copy(update={"twin": True})
             alike = best_matches(twin, by_name[key], recorded.move) if key == own else by_name[key]
-            claimed |= set(map(id, alike))
+            # The button that opens a form may share its name with the one that sends it.
+            claimed |= {id(n) for n in alike if n.control or bool(n.form) == bool(other.form)}
     return [node for node in nodes if id(node) not in claimed]
 
 
@@ -161,19 +169,6 @@ def _sends_the_same(step: Step, nodes: Sequence[Node], recorded: Recorded) -> No
 
 def _signs(button: Element) -> tuple[str, str, str]:
     return button.form, button.action, button.html_name
-
-
-def _same_question(step: Step, node: Node, recorded: Recorded) -> bool:
-    wanted = step.target
-    if (wanted.control == "password") != (node.control == "password"):
-        return False
-    if (wanted.control == "checkbox") != (node.control == "checkbox"):
-        return False
-    if wording.negated(wanted.name, node.name):
-        return False
-    # A new label on the control that a neighbour's value went into is that neighbour's.
-    taken = {other.html_name for other in recorded.neighbours(step) if other.control}
-    return node.html_name not in taken - {"", wanted.html_name} or _reads_alike(wanted, node)
 
 
 def _reads_alike(wanted: Cues, node: Node) -> bool:

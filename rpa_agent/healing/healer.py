@@ -80,7 +80,8 @@ class Healer:
             return False
         way = await self._way(mending) if not mending.rerouted else ""
         if isinstance(way, str):
-            await self._halt_if_more_is_required(mending, "")
+            if not way:
+                await self._halt_if_more_is_required(mending, "")
             raise NotFound(f"{error} {way}".strip())
         mending.reroute(way.steps, way.screens)
         await row.restart(way.steps)

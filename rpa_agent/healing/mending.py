@@ -56,8 +56,11 @@ class Mending:
         """Whether the step's element is as recorded, so that the trouble is something else."""
         target = self.row.steps[self.row.at].target
         found = best_matches(target, survey.nodes, self.row.move)
-        alone = len(found) == 1 or (bool(found) and interchangeable(found))
-        return alone and not contenders(target, found[0], survey.nodes)
+        return (
+            bool(found)
+            and interchangeable(found)
+            and not contenders(target, found[0], survey.nodes)
+        )
 
     def element(self, survey: Survey) -> bool:
         """Point the step at the element that it clearly is now, if the page has one."""

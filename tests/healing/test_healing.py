@@ -128,6 +128,10 @@ TRAPS = {
         {SAVE: "<button formaction=/users/propose>Save proposal</button>"},
         '"Save"',
     ),
+    "a button of the same name in another form": (
+        {SAVE: "</form><form method=post action=/users/feedback>" + SAVE},
+        '"Save"',
+    ),
     "only the twin's form is left": (
         {USERS: "", "/users/add": "/nowhere"},
         'no page is "Add user"',
