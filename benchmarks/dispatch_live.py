@@ -1,6 +1,6 @@
 """The demo's process on real workers: run, retrain from the ledger, and run again.
 
-python -m benchmarks.dispatch_live [--cases 120] [--load 0.75] [--seed 0]
+python -m benchmarks.dispatch_live [--cases 100] [--load 0.55] [--seed 0]
 
 Workers differ in speed as offices do: each reaches the site through a link with its own delay.
 Only the fastest may sign. Every policy gets the same Poisson arrivals, one submitted case each.
@@ -28,7 +28,7 @@ from rpa_agent.cli.demo import PASSWORD
 
 ROOT = Path(__file__).parent.parent
 TASKS = ROOT / "sites" / "esign" / "tasks"
-DELAYS_S = {"senior": 0.1, **{f"junior-{n}": 0.55 for n in range(5)}, "remote": 1.8}
+DELAYS_S = {"senior": 0.15, **{f"junior-{n}": 1.0 for n in range(8)}, "remote": 3.0}
 """Added to each request."""
 
 
@@ -115,9 +115,9 @@ def trial(office, *, cases, load, seed):
     fleet, rng = office.fleet, random.Random(seed)
     fleet.use_dispatcher("round-robin")
     office.play([0])
-    office.play([0] * 3 * len(DELAYS_S))  # every browser starts and signs in
+    office.play(range(len(DELAYS_S)))  # every browser starts and signs in
     fleet.prune(days=0)
-    office.play([2 * n for n in range(len(DELAYS_S))])
+    office.play(range(0, 2 * len(DELAYS_S), 2))
     say(seconds := office.task_seconds())
     fleet.prune(days=0)
     span = cases * seconds["senior sign"] / load  # signing alone takes `load` of the senior's time
@@ -152,8 +152,8 @@ def trial(office, *, cases, load, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=120)
-    parser.add_argument("--load", type=float, default=0.75)
+    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--load", type=float, default=0.55)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="an empty folder, to look into afterwards")
     args = parser.parse_args()
