@@ -205,6 +205,8 @@ class Crawler:
             plain = [s for s in visit.sightings if not s.node.scripted]
             self._follow(visit, plain)
             try:
+                secrets = self._account.secrets.values() if self._account else []
+                visit.picture = await survey.picture(prober.pilot.session.tab, secrets)
                 await prober.explore(visit)
             finally:  # even if the crawl is cut short, a destructive link must be marked as one
                 learn_named_records(visit, self._addresses)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -16,16 +17,22 @@ from rpa_agent.browser.session import Session
 from rpa_agent.browser.signin import Account, read_prompt
 from rpa_agent.model.address import checked_url, origin
 from rpa_agent.model.errors import InputError
+from rpa_agent.model.files import replacing
 from rpa_agent.model.outcome import Stuck
 from rpa_agent.model.secrets import Secrets
 from rpa_agent.model.settings import Settings
 from rpa_agent.model.sitemap import Samples, SignIn, SiteMap
-from rpa_agent.model.workspace import Workspace
+from rpa_agent.model.workspace import Workspace, checked_name
 from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.build import build
 from rpa_agent.recording.crawler import Crawler, Scope
 from rpa_agent.recording.merge import keep_outcomes, merge, merge_samples
+
+
+def screenshots_of(workspace: Workspace, site: str) -> Path:
+    """The folder with a JPEG for each screen, under its id. They show records, so it is private."""
+    return workspace.private / "screens" / checked_name(site, "site")
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,9 @@ async def record_site(
         earlier = SiteMap.named(workspace, name)
     if old is None and interrupted and earlier is not None:  # part of a crawl replaces nothing
         old, samples = earlier, Samples.named(workspace, name)
+    ids: dict[tuple[str, str] | str, str] = {}
     if old is None:
+        shutil.rmtree(screenshots_of(workspace, name), ignore_errors=True)
         site = SiteMap(
             name=name, url=url, entry=built.screen_of[first], sign_in=sign_in, screens=built.screens
         )
@@ -95,11 +104,16 @@ async def record_site(
             keep_outcomes(site, earlier)
     else:
         site, old.sign_in = old, sign_in
-        merge_samples(samples, built.samples, merge(site, built.screens))
+        merge_samples(samples, built.samples, ids := merge(site, built.screens))
     site.allow_read = tuple(dict.fromkeys([*site.allow_read, *scope.allow_read]))
     site.background = tuple(sorted({*site.background, *crawler.memory.background}))
     samples.save(Samples.file(workspace, name))
     site.save(path)
+    for visit in reversed(crawler.atlas.visits):  # so that a screen keeps its first picture
+        if visit.picture and (screen := built.screen_of.get(visit)):
+            file = screenshots_of(workspace, name) / f"{ids.get(screen, screen)}.jpg"
+            with replacing(file) as draft:
+                draft.write_bytes(visit.picture)
     return Recording(
         site=site,
         path=path,

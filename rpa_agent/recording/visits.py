@@ -89,6 +89,7 @@ class Visit:
     sightings: list[Sighting]
     same_as: Visit | None = None
     """It adds nothing to that visit: it is the same list, filtered or sorted."""
+    picture: bytes = b""
 
     @classmethod
     def of(cls, route: Route, survey: Survey) -> Visit:

@@ -47,7 +47,7 @@ def serving_crm(folder):
 
     with Site(folder) as site:
         site.contacts, lost = [], set()
-        site["/"] = behind_sign_in('<h1>Home</h1><a href="/new">Add contact</a>')
+        site["/"] = behind_sign_in(f'<h1>Home</h1><a href="/new">Add contact</a><p>{PASSWORD}</p>')
         site["/new"] = behind_sign_in(_page(form(FIELDS)))
         site["POST /in"], site["POST /save"] = enter, save
         yield site

@@ -22,7 +22,7 @@ def addresses(console, run):
         *("fleet", "fleet/schedules", "fleet/dispatcher"),
     ]
     others = [
-        *("sites/crm/map.json", "sites/crm/map.svg"),
+        *("sites/crm/map.json", "sites/crm/map.svg", f"sites/crm/screenshot?screen={screen}"),
         *(f"runs/{run}/{file}" for file in ("results.csv", "report.html", "rows/3/screenshot")),
         *("api/openapi.json", "api/bots", "api/runs", f"api/runs/{run}/rows", "static/base.css"),
     ]

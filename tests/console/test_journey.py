@@ -37,6 +37,7 @@ def test_from_recording_a_site_to_a_finished_batch_and_a_settled_review(console,
         press("Record")
         follow("Open people")
         follow(f"Add {MARKUP}")
+        expect(page.get_by_alt_text("Screenshot of")).not_to_have_js_property("naturalWidth", 0)
 
         follow("New bot")
         follow("Save")
@@ -65,7 +66,8 @@ def test_from_recording_a_site_to_a_finished_batch_and_a_settled_review(console,
         page.get_by_label("Secret PEOPLE_PASSWORD").fill(PASSWORD)
         press("Start the run")
         follow("Review 2 rows")
-        cut, lost = (page.locator("section").filter(has_text=name) for name in ("cut@", "lost@"))
+        cards = page.locator("section").filter(has_text="people.csv")
+        cut, lost = (cards.filter(has_text=name) for name in ("cut@", "lost@"))
         expect(cut.get_by_role("img")).not_to_have_js_property("naturalWidth", 0)
         press("It was saved", cut)
         expect(cut).to_have_count(0)

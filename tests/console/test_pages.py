@@ -1,10 +1,14 @@
+import io
+
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from rpa_agent.exporting import export_bot
 from rpa_agent.healing.repair import Repair
 from rpa_agent.healing.versions import keep
 from rpa_agent.model.bot import Bot
+from rpa_agent.model.sitemap import SiteMap
 from tests.console.crm import PASSWORD
 
 pytestmark = pytest.mark.xdist_group("console")
@@ -93,3 +97,11 @@ def test_a_bot_is_checked_for_drift_and_exported_from_its_page(console, crm, pag
     page.keyboard.press("Enter")
     expect(page.locator("#job .status")).to_have_text("Succeeded")
     assert len(crm.saved) == saved
+
+
+def test_a_password_that_a_screen_shows_is_covered_in_its_screenshot(console, crm):
+    def is_covered(screen):
+        picture = console.http.get("sites/crm/screenshot", params={"screen": screen.id}).content
+        return (abs(imread(io.BytesIO(picture), "jpg") - (255, 0, 255)).sum(axis=2) < 30).any()
+
+    assert [is_covered(s) for s in SiteMap.named(console.workspace, "crm").screens] == [True, False]

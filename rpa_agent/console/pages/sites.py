@@ -15,6 +15,7 @@ from rpa_agent.model.errors import InputError
 from rpa_agent.model.secrets import site_secret
 from rpa_agent.model.workspace import Workspace, checked_name
 from rpa_agent.planning.forms import openers
+from rpa_agent.recording.record import screenshots_of
 
 MOST_FOUND = 60
 
@@ -111,4 +112,4 @@ def screenshot(visit: Visiting, name: str, screen: str) -> Response:
 
 
 def screenshot_file(workspace: Workspace, site: str, screen_id: str) -> Path:
-    return workspace.private / "screens" / site / f"{screen_id}.jpg"
+    return screenshots_of(workspace, site) / f"{screen_id}.jpg"
