@@ -25,11 +25,15 @@ def _reads(recorded: str, live: str) -> bool:
     return bool(blanks_pattern(label_key(recorded)).fullmatch(label_key(live)))
 
 
+def _is_under(wanted: Cues, node: Node) -> bool:
+    """Whether it stands in the innermost named container that was recorded."""
+    return any(_reads(old, new) for old in wanted.sections[-1:] for new in node.sections)
+
+
 def _evidence(wanted: Cues, node: Node, move: Move) -> dict[str, bool]:
     """For each cue that was recorded, whether the node agrees with it."""
-    sections = wanted.sections
     cues = {
-        "section": sections and any(_reads(sections[-1], name) for name in node.sections),
+        "section": wanted.sections and _is_under(wanted, node),
         "href": wanted.href and bool(node.href) and move.fits(wanted.href, node.href),
         "html_name": wanted.html_name and wanted.html_name == node.html_name,
         "html_id": wanted.html_id and wanted.html_id == node.html_id,
@@ -97,7 +101,7 @@ def contenders(wanted: Cues, node: Node, nodes: Sequence[Node]) -> list[Node]:
     found = [n for n in nodes if any(getattr(n, cue) == getattr(wanted, cue) for cue in cues)]
     coded = wanted.html_name == node.html_name != "" or wanted.html_id == node.html_id != ""
     if "form" in cues and not coded:  # only its heading speaks for it, and that has other forms
-        found += [n for n in nodes if n.form not in ("", node.form) and n.sections == node.sections]
+        found += [n for n in nodes if n.form not in ("", node.form) and _is_under(wanted, n)]
     return found
 
 

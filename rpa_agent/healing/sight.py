@@ -51,7 +51,8 @@ class Sight:
                     addresses.learn(here, [place])
                 elif BLANK in segment:
                     addresses.learn_numbered(here, place)
-        return Atlas(addresses, entry)
+        sign_in = self.recorded.bot.sign_in
+        return Atlas(addresses, entry, sign_in.user if sign_in else "")
 
     def build(self, atlas: Atlas) -> Built:
         built = build(atlas)
