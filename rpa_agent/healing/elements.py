@@ -64,11 +64,7 @@ def _one_thing(one: Cues, other: Cues) -> bool:
     if one.href or other.href:
         return one.href == other.href
     placed = not other.twin or one.sections[-1:] == other.sections[-1:]
-    return placed and (one.name, one.form, one.html_name) == (
-        other.name,
-        other.form,
-        other.html_name,
-    )
+    return placed and len({(cues.name, cues.form, cues.html_name) for cues in (one, other)}) == 1
 
 
 def stand_in(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) -> Node | None:
@@ -177,28 +173,25 @@ def _reads_alike(wanted: Cues, node: Node) -> bool:
 
 def _same_deed(step: Step, node: Node, url: str, recorded: Recorded) -> bool:
     """A control that writes may change its wording or its workings, but not both."""
-    wanted, element = step.target, recorded.element(step)
+    wanted, element, move = step.target, recorded.element(step), recorded.move
+    old, new = wanted.name, node.name
     if _reads_alike(wanted, node):
         return True
-    if wording.does_more(wanted.name, node.name, writes=True) or wording.negated(
-        wanted.name, node.name
-    ):
+    if wording.does_more(old, new, writes=True) or wording.negated(old, new):
         return False
     if node.html_name != wanted.html_name or (element and element.submits and not node.submits):
         return False
-    if wanted.href:
-        return recorded.move.fits(wanted.href, node.href) and wording.says_the_same(
-            wanted.name, node.name
-        )
+    if wanted.href and not (node.href and move.fits(wanted.href, node.href)):
+        return False
+    same_verb = wording.keeps_its_deed(old, new, step.screen)
     if element and element.action and node.submits and _fills(step, recorded):
-        if recorded.move.fits(element.action, node.sends_to):
-            return True
-        if recorded.move.fits(step.address, url) and path_of(local(node.sends_to)) != path_of(
-            local(url)
-        ):
+        if move.fits(element.action, node.sends_to):
+            # The request is the same, unless the button has a value or its record another state.
+            return same_verb or not (wanted.html_name or BLANK in step.address)
+        elsewhere = path_of(local(node.sends_to)) != path_of(local(url))
+        if elsewhere and move.fits(step.address, url):
             return False
-    # A button on its own may show its record's state: "Start" is gone, and "Stop" is in its place.
-    return wording.says_the_same(wanted.name, node.name)
+    return same_verb and (_fills(step, recorded) or wording.says_the_same(old, new))
 
 
 def _same_way(step: Step, node: Node, named: bool, move: Move) -> bool:
@@ -206,10 +199,8 @@ def _same_way(step: Step, node: Node, named: bool, move: Move) -> bool:
     wanted = step.target
     if node.posts and step.action != "submit":
         return False
-    if node.href and caution.reason_to_skip("", node.href) in (
-        caution.MAY_CHANGE,
-        caution.SIGNS_OUT,
-    ):
+    risk = node.href and caution.reason_to_skip("", node.href)
+    if risk in (caution.MAY_CHANGE, caution.SIGNS_OUT):
         return False
     if _reads_alike(wanted, node):
         return (

@@ -88,19 +88,20 @@ class Healer:
         return True
 
     async def refused(self, row: Performer, error: Refused) -> None:
-        if row.form.last is not None and (row.steps[row.at].field is None):
+        if row.form.last is not None and row.steps[row.at].field is None:
             with suppress(Stuck):
                 await self._halt_if_more_is_required(self._mending(row), str(error))
 
     async def before_write(self, row: Performer) -> None:
         if self._halt is not None and not row.gate.marked:
-            raise self._halt
+            halt, self._halt = self._halt, None  # a worker keeps its jobs from run to run
+            raise halt
         mending = _mending_of(row)
         if mending is not None and (step := mending.tried_to_write) is not None:
             raise Stuck(f'"{step.target.label}" now sends a write, which was stopped.')
 
     def succeeded(self, row: Performer) -> None:
-        self._proven = True
+        self._proven, self._halt = True, None
         mending = _mending_of(row)
         if mending is None or row.steps == (base := mending.sight.recorded.bot).steps:
             return
@@ -128,12 +129,13 @@ class Healer:
 
         row, recorded = mending.row, mending.sight.recorded
         if names := await newly_required(row, recorded, complaint, proven=self._proven):
-            self._halt = InputError(
+            halt = InputError(
                 f'"{row.steps[row.at].screen}" has a new required field: {quoted(names)}. '
                 "Add it to the task's [fields], then record the site and train again."
             )
             if not row.gate.marked:
-                raise self._halt
+                raise halt
+            self._halt = halt
 
     async def _way(self, mending: Mending) -> Way | str:
         """One lane explores, and the others wait for what it finds."""

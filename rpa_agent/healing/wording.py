@@ -16,6 +16,10 @@ _NEGATIONS = re.compile(
     r"|blocked|(un|in|de|dis|non-?)(active|activated?|abled?|subscribed?|listed|published|read"
     r"|verified|public|visible|available|allow|agree))\b"
 )
+_SAVES = frozenset(
+    {"save", "submit", "update", "apply", "store", "confirm", "finish", "done", "ok"}
+)
+_STEM = 4
 _EMPTY = frozenset(
     {
         "a",
@@ -69,3 +73,17 @@ def says_the_same(old: str, new: str) -> bool:
     """One name is the other with words added, as "Approve" and "Approve order"."""
     ours, theirs = set(words_of(old)), set(words_of(new))
     return bool(ours and theirs) and (ours <= theirs or theirs <= ours) and not negated(old, new)
+
+
+def keeps_its_deed(old: str, new: str, subject: str) -> bool:
+    """For a button whose name may tell a record's state, or the server what to do.
+
+    Its verb stays, unless that only said "save". Each new word says "save", or names the subject.
+    """
+    ours, theirs = (
+        [word for word in words_of(name) if word not in {"a", "the", "this", "now"}]
+        for name in (old, new)
+    )
+    known = {word[:_STEM] for word in [*ours, *words_of(subject)]}
+    stays = bool(ours) and (ours[0] in _SAVES or ours[0][:_STEM] in {w[:_STEM] for w in theirs})
+    return stays and bool(theirs) and all(w in _SAVES or w[:_STEM] in known for w in theirs)
