@@ -20,11 +20,14 @@ from apps_cases import APPS
 from realapps import PASSWORD, serving
 
 TASKS = Path(__file__).parent / "tasks"
+ENVIRONMENT = {
+    **{f"RPA_SECRET_{name.upper()}_PASSWORD": PASSWORD for name in APPS},
+    "RPA_SECRET_NEW_USER_PASSWORD": "Zebra-crossing-77",
+}
 
 
 def rpa(workspace, *args, may_fail=False):
-    secrets = {f"RPA_SECRET_{name.upper()}_PASSWORD": PASSWORD for name in APPS}
-    environment = {**os.environ, **secrets, "RPA_SECRET_NEW_USER_PASSWORD": "Zebra-crossing-77"}
+    environment = {**os.environ, **ENVIRONMENT}
     start = time.perf_counter()
     command = [sys.executable, "-m", "rpa_agent", *map(str, args)]
     done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
@@ -80,14 +83,10 @@ def run_case(workspace, name, case, server, count):
     return run_rows(workspace, name, case, server, count)
 
 
-def run_rows(workspace, name, case, server, count, *options):
-    bot, rows, data = rows_of(workspace, name, case, count)
+def stored_rightly(case, rows, before, after):
+    """For each row whether the table holds it, and whether the other records are as they were."""
     expected = [case.expected(row) for row in rows]
     keys = {one[case.key] for one in expected}
-    before = server.dump(case.table)
-    done, seconds = rpa(workspace, "run", bot, "--data", data, "--json", *options)
-    statuses = [row["rpa_status"] for row in json.loads(done.stdout or '{"rows": []}')["rows"]]
-    after = server.dump(case.table)
     right = []
     for one in expected:
         # What the task does not set must stay as it was.
@@ -98,16 +97,25 @@ def run_rows(workspace, name, case, server, count, *options):
             and all(ordered(found[0][k]) == ordered(v) for k, v in {**old, **one}.items())
         )
     others = [[r for r in records if r[case.key] not in keys] for records in (before, after)]
+    return right, others[0] == others[1]
+
+
+def run_rows(workspace, name, case, server, count, *options):
+    bot, rows, data = rows_of(workspace, name, case, count)
+    before = server.dump(case.table)
+    done, seconds = rpa(workspace, "run", bot, "--data", data, "--json", *options)
+    statuses = [row["rpa_status"] for row in json.loads(done.stdout or '{"rows": []}')["rows"]]
+    right, others_kept = stored_rightly(case, rows, before, server.dump(case.table))
     wrong = sum(
         status == "succeeded" and not ok for status, ok in zip(statuses, right, strict=False)
     )
-    match = f"{sum(right)}/{count}" + ("" if others[0] == others[1] else ", OTHERS CHANGED")
+    match = f"{sum(right)}/{count}" + ("" if others_kept else ", OTHERS CHANGED")
     print(
         f"| {name} | {case.task} | {statuses.count('succeeded')}/{count} succeeded "
         f"| {match} | {wrong} | {seconds:.0f} |",
         flush=True,
     )
-    return all(right) and statuses == ["succeeded"] * count and others[0] == others[1]
+    return all(right) and statuses == ["succeeded"] * count and others_kept
 
 
 def multiply(workspace, name, app, count):

@@ -82,7 +82,7 @@ async def learn_from_person(
         raise InputError(
             "The window was closed before anything was clicked, so nothing was recorded."
         )
-    atlas = Atlas(Addresses(samples.prefixes), url)
+    atlas = Atlas(Addresses(samples.prefixes), url, sign_in.user if sign_in else "")
     job = Replay(atlas).job(acts, url)
     built = build(atlas)
     if site is None:

@@ -21,6 +21,8 @@ class Policy:
     profile: Profile
     """The durations that it expects."""
     bids: Callable[[Situation], Floats]
+    blind: bool = False
+    """Its bids depend on the task alone, so they can all be made beforehand."""
 
 
 def award(bids: Floats, capable: Flags, luck: Floats) -> Integers:
@@ -50,9 +52,9 @@ def baselines(experience: Experience) -> dict[str, Policy]:
         return volunteering(everyone == now.logged[:, None])
 
     return {
-        "random": Policy(plain, lambda now: np.zeros_like(now.queue)),
-        "best_median": Policy(plain, lambda now: plain.median[now.activity]),
-        "ground_truth": Policy(plain, logged),
+        "random": Policy(plain, lambda now: np.zeros_like(now.queue), blind=True),
+        "best_median": Policy(plain, lambda now: plain.median[now.activity], blind=True),
+        "ground_truth": Policy(plain, logged, blind=True),
         "shortest_queue": Policy(plain, lambda now: now.queue),
         "earliest_finish": earliest_finish(plain),
     }

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Generator, Sequence
 from heapq import heappop, heappush
+from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,12 @@ from rpa_agent.dispatch.scenario import Cases
 
 # At one instant, resources are freed before any task is assigned.
 ENDS, OPENS = 0, 1
+ARRIVES, FOLLOWS = -2, -1
+_TASKS_AT_ONCE = 4096
+
+
+def _view(array: Floats | Integers) -> Any:
+    return array.data
 
 
 class Simulator:
@@ -79,11 +87,28 @@ class Simulator:
         open_task = self._runs, self.task
         capable = self._profile.capable[self._cases.activity[self._offset + self.task]]
         winners = award(bids, capable, self._tie_luck[open_task])
-        self.resource[open_task], self.assigned[open_task] = winners, self._now
+        self.resource[open_task] = winners
         moves = zip(self._players, winners.tolist(), strict=True)
         self.task = np.array([player.send(winner) for player, winner in moves])
         self.steps += 1
         return winners, self.assigned[open_task] - self.ended[open_task]
+
+    def play_blind(self, policy: Policy) -> None:
+        """As stepping to the end would, for a policy that never looks at the queues."""
+        for run, player in enumerate(self._players):
+            tasks = self._offset[run] + np.arange(self.length)
+            activity, logged = self._cases.activity[tasks], self._cases.logged[tasks]
+            for part in (
+                slice(n, n + _TASKS_AT_ONCE) for n in range(0, self.length, _TASKS_AT_ONCE)
+            ):
+                capable = self._profile.capable[activity[part]]
+                idle = np.zeros(capable.shape)
+                bids = policy.bids(Situation(activity[part], idle, idle, idle, idle, logged[part]))
+                self.resource[run, part] = award(bids, capable, self._tie_luck[run, part])
+            task, winners = int(self.task[run]), self.resource[run].tolist()
+            for _ in winners:
+                task = player.send(winners[task])
+        self.steps = self.length
 
     def case_times(self) -> dict[str, Floats]:
         """Minutes, as runs by cases, of finished runs that began at the first case."""
@@ -99,43 +124,52 @@ class Simulator:
         cases = slice(first_case, np.searchsorted(self._cases.first, offset + length))
         firsts = (self._cases.first[cases] - offset).tolist()
         arrivals = zip(self._cases.arrival[cases].tolist(), firsts, strict=True)
-        events = [(time, OPENS, task, -1) for time, task in arrivals]
+        # Cases join the heap one at a time, as they arrive, which keeps it small.
+        coming = [(time, OPENS, task, ARRIVES) for time, task in arrivals][::-1]
+        events = [coming.pop()]
         case_ends = {*firsts, length}
-        luck = self._duration_luck[run].tolist()
-        started, ended = self.started[run], self.ended[run]
-        counts, waiting = self._queue[run], self._waiting[run]
-        doing, since = self._doing[run], self._since[run]
-        queues: defaultdict[int, deque[int]] = defaultdict(deque)
-        free_at: dict[int, float] = {}
+        luck, means, durations = self._duration_luck[run].tolist(), self._means, self._durations
+        # One item is several times quicker to set through a view than through NumPy.
+        clock, assigned, started, ended = map(
+            _view, (self._now, self.assigned[run], self.started[run], self.ended[run])
+        )
+        counts, waiting, doing, since = (
+            _view(table[run]) for table in (self._queue, self._waiting, self._doing, self._since)
+        )
+        queues: list[deque[int]] = [deque() for _ in self._profile.resources]
 
         while events:
             now, kind, task, resource = heappop(events)
             if kind == OPENS:
-                self._now[run] = now
+                if resource == ARRIVES and coming:
+                    heappush(events, coming.pop())
+                clock[run] = now
                 resource = yield task
-                queue, minutes = queues[resource], self._durations[activities[task]][resource]
-                started[task] = start = free_at[resource] if queue else now
-                ended[task] = free_at[resource] = start + minutes[int(luck[task] * len(minutes))]
+                queue, activity = queues[resource], activities[task]
+                minutes = durations[activity][resource]
+                assigned[task] = now
+                started[task] = start = ended[queue[-1]] if queue else now
+                ended[task] = end = start + minutes[int(luck[task] * len(minutes))]
                 if queue:
-                    waiting[resource] += self._means[activities[task]][resource]
+                    waiting[resource] += means[activity][resource]
                 else:
-                    doing[resource], since[resource] = activities[task], now
-                    heappush(events, (free_at[resource], ENDS, task, resource))
+                    doing[resource], since[resource] = activity, now
+                    heappush(events, (end, ENDS, task, resource))
                 queue.append(task)
             else:
                 if task + 1 not in case_ends:
-                    heappush(events, (now, OPENS, task + 1, -1))
+                    heappush(events, (now, OPENS, task + 1, FOLLOWS))
                 queue = queues[resource]
                 queue.popleft()
                 if queue:
                     task = queue[0]
                     doing[resource], since[resource] = activities[task], now
-                    heappush(events, (ended.item(task), ENDS, task, resource))
-                    rest = waiting.item(resource) - self._means[activities[task]][resource]
+                    heappush(events, (ended[task], ENDS, task, resource))
+                    rest = waiting[resource] - means[activities[task]][resource]
                     # Subtraction leaves a residue that would break ties.
-                    waiting[resource] = max(rest, 0) if len(queue) > 1 else 0
+                    waiting[resource] = rest if rest > 0 and len(queue) > 1 else 0.0
                 else:
-                    doing[resource], since[resource] = -1, np.inf
+                    doing[resource], since[resource] = -1, inf
             counts[resource] = len(queue)
         yield 0
 
@@ -150,6 +184,8 @@ def simulate(
 ) -> Simulator:
     """Let a policy play to the end. The same seed gives any policy the same luck."""
     simulator = Simulator(cases, durations, policy.profile, seeds, length=length)
+    if policy.blind:
+        simulator.play_blind(policy)
     while not simulator.done:
         simulator.step(policy.bids(simulator.situation()))
     return simulator

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import gzip
 import json
 import zlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -23,6 +25,19 @@ COMPLETES = {"complete", "completed", "end", ""}
 NO_VALUE = {"", "null", "none", "n/a", "na", "#n/a", "nan", "nat", "-"}
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A log is millions of small objects with no cycles. Looking for some takes a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def read_log(path: Path, layout: Layout | None = None) -> EventLog:
     """Read CSV or XES, gzipped or not."""
     layout, source = layout or Layout(), str(path)
@@ -85,7 +100,8 @@ def _usable(records: list[Record], notes: Counter[str]) -> Iterator[Record]:
     activities = _spellings(record.activity for record in records)
     resources = _spellings(record.resource for record in records)
     for line, case, activity, resource, start, end, lifecycle, instance in records:
-        start, end = ("" if text.lower() in NO_VALUE else text for text in (start, end))
+        start = "" if start.lower() in NO_VALUE else start
+        end = "" if end.lower() in NO_VALUE else end
         lifecycle = lifecycle.lower()
         if not (case and activity and resource and end):
             notes["Left out, for lack of a case, activity, resource or end time"] += 1

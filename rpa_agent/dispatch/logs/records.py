@@ -15,6 +15,7 @@ from rpa_agent.model.errors import InputError
 MAX_RECORDS = 1_000_000
 MAX_LINE = 100_000
 MAX_XML_DEPTH = 100
+_EVENT = ["log", "trace", "event"]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 FORMULA = re.compile(r"'*[=+\-@]")
@@ -90,7 +91,7 @@ def xes_records(data: bytes, layout: Layout, source: str) -> list[Record]:
     found = layout.require(names, source)
     keys = [found.get(role, "") for role in USUAL_NAMES]
     return [
-        Record(line, *(event.get(key) or trace.get(key, "") for key in keys))
+        Record(line, *[event.get(key) or trace.get(key, "") for key in keys])
         for line, trace, event in events
     ]
 
@@ -120,17 +121,19 @@ class _XesEvents:
         raise InputError(f"{self._source}: XES has no DOCTYPE, and this file has one. Remove it.")
 
     def _enter(self, tag: str, attributes: dict[str, str]) -> None:
+        key, value = attributes.get("key"), attributes.get("value", "").strip()
+        if key and self._path == _EVENT:  # nearly every element is an event's attribute
+            self._path.append(tag)
+            self._events[-1][2][key] = value
+            return
         line = self._parser.CurrentLineNumber
         self._path.append(tag.rpartition(":")[2])
-        key, value = attributes.get("key"), attributes.get("value", "").strip()
         match self._path:
             case ["log", "trace"]:
                 self._trace = {"case:concept:name": f"trace {len(self._events)}"}
             case ["log", "trace", "event"]:
                 self._events.append((line, self._trace, {}))
                 _check_count(len(self._events), self._source)
-            case ["log", "trace", "event", _] if key:
-                self._events[-1][2][key] = value
             case ["log", "trace", _] if key:
                 self._trace[f"case:{key}"] = value
             case [root] if root != "log":

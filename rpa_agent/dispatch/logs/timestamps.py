@@ -13,6 +13,7 @@ from rpa_agent.dispatch.logs.layout import Layout
 from rpa_agent.model.errors import InputError
 
 NUMBER = re.compile(r"\d+([.,]\d+)?")
+ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 COMPACT = re.compile(r"\d{8}|\d{14}")
 YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 # fromisoformat would read the minutes of "13.05" as a fraction of a second.
@@ -50,7 +51,7 @@ def read_times(
         try:
             time = _parse(text, day_first=bool(day_first))
             first_by_offset.setdefault(time.tzinfo is not None, text)
-            times[text] = time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC)
+            times[text] = (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(UTC)
         except (ValueError, ArithmeticError):
             order = f" with the {'day' if day_first else 'month'} first"
             raise fault(
@@ -77,6 +78,8 @@ def _zone(name: str | None) -> tzinfo:
 def _parse(text: str, *, day_first: bool) -> datetime:
     if len(text) > LONGEST:
         raise ValueError(text)
+    if ISO.fullmatch(text):
+        return datetime.fromisoformat(text)
     if NUMBER.fullmatch(text) and not COMPACT.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
     if found := YEAR_LAST.match(text):

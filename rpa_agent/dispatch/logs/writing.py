@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 from xml.sax.saxutils import quoteattr
@@ -72,6 +73,7 @@ def _write_xes(log: EventLog, file: TextIO) -> None:
     file.write("</log>\n")
 
 
+@lru_cache(maxsize=4096)
 def _string(key: str, value: str) -> str:
     legal = NOT_IN_XML.sub("\ufffd", value)
     return f'<string key="{key}" value={quoteattr(legal)}/>'
