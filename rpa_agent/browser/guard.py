@@ -196,7 +196,7 @@ class Guard:
                 and self._is_scripts_read(event)
                 and (known := self.memory.recall(request.url))
             ):
-                await self._cdp.send("Fetch.fulfillRequest", {**ticket, **known})
+                await self._cdp.send(known[0], {**ticket, **known[1]})
             elif await self.policy(request):
                 if request.writes:
                     self._unanswered[event["requestId"]] = request

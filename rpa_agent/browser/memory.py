@@ -25,12 +25,13 @@ class Memory:
     def __init__(self) -> None:
         self._kept: dict[str, _Kept] = {}
 
-    def recall(self, url: str) -> dict[str, Any] | None:
-        """The arguments of `Fetch.fulfillRequest`."""
+    def recall(self, url: str) -> tuple[str, dict[str, Any]] | None:
+        """The command that answers a paused request."""
         kept = self._kept.get(url)
         if kept is None or kept.body is None or time.monotonic() > kept.until:
             return None
-        return {"responseCode": 200, "responseHeaders": kept.headers, "body": kept.body}
+        answer = {"responseCode": 200, "responseHeaders": kept.headers, "body": kept.body}
+        return "Fetch.fulfillRequest", answer
 
     def wants(self, url: str, headers: dict[str, str]) -> bool:
         kept = self._kept.get(url)
@@ -46,3 +47,13 @@ class Memory:
             return
         lasting = set(headers) - {"content-encoding", "content-length"}
         self._kept[url] = _Kept(body, [{"name": name, "value": headers[name]} for name in lasting])
+
+
+class Blank(Memory):
+    """Lets no read through, to show whether a form depends on any."""
+
+    asked = False
+
+    def recall(self, url: str) -> tuple[str, dict[str, Any]]:
+        self.asked = True
+        return "Fetch.failRequest", {"errorReason": "Aborted"}

@@ -11,9 +11,10 @@ from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import PageChanged
 from rpa_agent.model.address import local, path_of
 from rpa_agent.model.outcome import Refused, Stuck, Unconfirmed
-from rpa_agent.model.text import quoted
+from rpa_agent.model.text import fold, quoted
+from rpa_agent.running.cells import Cells
 from rpa_agent.running.gate import Gate
-from rpa_agent.running.verdict import Page, Press
+from rpa_agent.running.verdict import Page, Press, shows_url
 
 
 class NothingSaved(Refused):
@@ -33,6 +34,26 @@ async def read_page(session: Session, *, fresh: bool = False) -> Page:
 def check_questions(session: Session) -> None:
     if session.unanswered:
         raise Stuck(f"the page asked {quoted(session.unanswered)}, which it did not when recorded.")
+
+
+def goal_in_words(cells: Cells) -> str:
+    goal = cells.task.goal
+    return (
+        " with ".join(f'"{cells.fill(part)}"' for part in (goal.text, goal.url) if part)
+        or "a change"
+    )
+
+
+async def await_goal(session: Session, cells: Cells) -> None:
+    """For a path that ends with no write, the goal only has to be true."""
+    goal = cells.task.goal
+    async for _ in session.tab.looks():
+        with suppress(PageChanged):
+            now = await read_page(session)
+            text = not goal.text or now.mentions(fold(cells.fill(goal.text)))
+            if text and now.status < 400 and shows_url(now.url, cells.fill(goal.url or "")):
+                return
+    raise Stuck(f"{goal_in_words(cells)} did not appear.")
 
 
 @dataclass

@@ -14,6 +14,7 @@ from rpa_agent.browser.guard import allow_reads
 from rpa_agent.browser.keeping import KeptSignIn
 from rpa_agent.browser.launch import Launcher
 from rpa_agent.browser.locate import NotFound
+from rpa_agent.browser.memory import Memory
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import BrowserGone, Unreachable
 from rpa_agent.model.errors import RpaError
@@ -111,7 +112,7 @@ class Lane:
         if self._job.account is None:
             await session.open(session.url)
         elif signed_in := await self._job.account.enter(session):
-            self._url, self._last = session.url, None
+            self._url, self._last, session.memory = session.url, None, Memory()
             await self._keep(session)
         if (status := await session.tab.call("pageStatus")) >= 400:
             raise Unreachable(f"the site answered {status}.")

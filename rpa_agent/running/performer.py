@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,19 +14,20 @@ from rpa_agent.browser.node import Node
 from rpa_agent.browser.records import RecordFinder
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import PageChanged, Unreachable
-from rpa_agent.model.address import Move, blanks_pattern, local, origin, path_of
+from rpa_agent.model.address import Move, blanks_pattern, local, origin
 from rpa_agent.model.bot import Detours, Step
 from rpa_agent.model.outcome import Outcome, Refused, RowError, Stuck
 from rpa_agent.model.sitemap import BLANK
 from rpa_agent.model.task import Extract
-from rpa_agent.model.text import fold, squeeze
+from rpa_agent.model.text import fold
 from rpa_agent.model.timings import FAILURE_MS, Timings
 from rpa_agent.running.cells import Cells
 from rpa_agent.running.extract import Extractor
 from rpa_agent.running.form import Form
 from rpa_agent.running.gate import Gate
-from rpa_agent.running.judge import Judge, check_questions, read_page
-from rpa_agent.running.verdict import Page, Press, shows_url
+from rpa_agent.running.judge import Judge, await_goal, check_questions, goal_in_words, read_page
+from rpa_agent.running.place import check_record, check_row, check_screen
+from rpa_agent.running.verdict import Page, Press
 
 _MOST_DETOURS = 8
 
@@ -122,7 +121,8 @@ class Performer:
                 self.steps, complete = await self.guide(self.session, self.steps, self.typed)
                 self.guide = None if complete else self.guide
         if not (self.steps and self.steps[-1].write):
-            await self._await_goal()
+            await self.form.read_back()
+            await await_goal(self.session, self.cells)
         outcome = await self._succeed()
         if self.mender is not None:
             self.mender.succeeded(self)
@@ -169,7 +169,7 @@ class Performer:
             if step.target.role == "prompt":
                 self._reply = " ".join(text for one in values if one for text in one.texts)
             elif values:
-                await self._check_screen(step)
+                await check_screen(self.session, self.move, step)
                 await self.form.fill(step, task.fields[step.field], values)
         elif step.write:
             await self._write(step)
@@ -199,13 +199,13 @@ class Performer:
         """The step's element, once all that must hold before it is used does."""
         await self.form.read_back()
         node = await self._find(step)
-        if node is not None and self._list and self.form.last is None:
-            await self._check_row(node)
+        if node is not None and self.record and self._list and self.form.last is None:
+            await check_row(self.session, node, self._list, self.record[0])
         if step.action == "submit" or step.write or step.selectors:
-            await self._check_screen(step)
+            await check_screen(self.session, self.move, step)
             await self.form.check_others(step.derived)
-            if step.action != "pick":
-                await self._check_record()
+            if step.action != "pick" and self.record is not None:
+                await check_record(self.session, *self.record)
         if step.write and self.mender is not None:
             await self.mender.before_write(self)
         return node
@@ -220,7 +220,7 @@ class Performer:
             return await locate(self.session, target, self.move, selectors=selectors)
         if step.action != "pick":
             return await locate(self.session, step.target, self.move, selectors=step.selectors)
-        await self._check_screen(step)
+        await check_screen(self.session, self.move, step)
         value = self.cells.render(step.value or "")
         node = await RecordFinder(self.session, step.target, self.move, value).find()
         self.record, self._list = (value, node.href), "" if node.href else step.target.record
@@ -264,49 +264,12 @@ class Performer:
         self.typed += self.form.typed
         self.form = Form(self.session, self.move)
 
-    async def _check_screen(self, step: Step) -> None:
-        """Another form can have the same labels."""
-        async for _ in self.session.tab.looks():
-            url = self.session.tab.url
-            if not step.address or (
-                origin(url) == origin(self.session.url) and self.move.fits(step.address, url)
-            ):
-                return
-        raise NotFound(
-            f'the bot is on {path_of(local(url))}, and not on "{step.screen}" ({step.address}).'
-        )
-
-    async def _check_row(self, node: Node) -> None:
-        """Each row of a list can have the same buttons, and another row may be the open one."""
-        cells = await self.session.tab.call("cellsAround", node.ref, self._list)
-        if cells is not None and self.record and squeeze(self.record[0]) not in map(squeeze, cells):
-            raise NotFound(f'"{node.name}" is not in the row of "{self.record[0]}".')
-
-    async def _check_record(self) -> None:
-        if self.record is None:
-            return
-        value, href = self.record
-        here, there = local(self.session.tab.url), local(href)
-        ours, theirs = (set(re.findall(r"\w*\d\w*", address)) for address in (there, here))
-        if href and (
-            ours <= theirs
-            if ours
-            else f"{path_of(here)}/".startswith(path_of(there).rstrip("/") + "/")
-        ):
-            return
-        page = await read_page(self.session)
-        whole = re.compile(rf"(?<!\w){re.escape(squeeze(value))}(?!\w)")
-        if (href and ours and theirs) or not any(
-            whole.search(squeeze(text)) for text in page.lines + page.values
-        ):
-            raise Stuck(f'the page no longer shows the record "{value}".')
-
     async def _write(self, step: Step) -> None:
         gate, session = self.gate, self.session
         node = await self._ready(step)
         session.alerts.clear()
         press = Press(await read_page(session, fresh=True), [*self.typed, *self.form.typed])
-        expected = self._goal_in_words() if self._is_last() else "the next screen"
+        expected = goal_in_words(self.cells) if self._is_last() else "the next screen"
         judge = Judge(session, gate, press, step.sends, partial(self._led_on, press), expected)
         # A write by GET could leave in a way that the guard does not see, such as an image.
         if not step.sends and not gate.mark():
@@ -346,29 +309,6 @@ class Performer:
             or now.fields != press.before.fields
             or now.lines != press.before.lines
         )
-
-    def _goal_in_words(self) -> str:
-        goal = self.cells.task.goal
-        return (
-            " with ".join(f'"{self.cells.fill(part)}"' for part in (goal.text, goal.url) if part)
-            or "a change"
-        )
-
-    async def _await_goal(self) -> None:
-        """For a path that ends with no write, the goal only has to be true."""
-        goal = self.cells.task.goal
-        await self.form.read_back()
-        async for _ in self.session.tab.looks():
-            with suppress(PageChanged):
-                now = await read_page(self.session)
-                text = not goal.text or now.mentions(fold(self.cells.fill(goal.text)))
-                if (
-                    text
-                    and now.status < 400
-                    and shows_url(now.url, self.cells.fill(goal.url or ""))
-                ):
-                    return
-        raise Stuck(f"{self._goal_in_words()} did not appear.")
 
     async def _extract(self, name: str, what: Extract) -> str:
         return await Extractor(self.session, self.files).read(name, what)

@@ -39,6 +39,8 @@ class Notes:
     """The form, before anything was entered."""
     last: Outline | None = None
     """The form as it was about to be sent."""
+    starved: bool = False
+    """The reads that the form's scripts made as it loaded were stopped."""
 
 
 def _differences(one: Outline | None, other: Outline | None) -> set[str]:
@@ -52,6 +54,8 @@ class Route:
     notes: Notes
     landing: Landing | None
     sweeps: bool = True
+    recalls: bool = True
+    """The form is sent the same without what its scripts read as it loads, so that may be old."""
     earned: bool = False
     varying: set[str] = field(default_factory=set)
     """The parts of the empty form that differ from row to row, such as tokens."""
@@ -67,12 +71,16 @@ class Route:
         varying = _differences(self.notes.first, plain.first)
         tokens = {key for key in varying if key.startswith("hidden ")}
         changed = _differences(quick.first, quick.last) | _differences(plain.first, plain.last)
-        if self.landing and (
+        elsewhere = self.landing is not None and bool(
             plain.landing != self.landing or _differences(quick.first, plain.first) - tokens
-        ):
+        )
+        unlike = quick.last is None or _differences(quick.last, plain.last) - (tokens - changed)
+        if quick.starved and (elsewhere or unlike):
+            self.recalls = False
+        elif elsewhere or (unlike and not self.sweeps):
             self.landing = None
-        elif quick.last is None or _differences(quick.last, plain.last) - (tokens - changed):
-            self.landing, self.sweeps = self.landing if self.sweeps else None, False
+        elif unlike:
+            self.sweeps = False
         else:
             self.notes, self.varying, self.earned = plain, varying, True
 

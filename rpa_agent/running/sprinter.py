@@ -12,6 +12,7 @@ from typing import Any
 
 from rpa_agent.browser.controls import Driver, driver_for
 from rpa_agent.browser.locate import NotFound
+from rpa_agent.browser.memory import Blank, Memory
 from rpa_agent.browser.node import Node, Ref
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.tab import Unreachable
@@ -22,6 +23,7 @@ from rpa_agent.model.outcome import Outcome, Refused, Stuck
 from rpa_agent.running.form import about
 from rpa_agent.running.gate import Gate
 from rpa_agent.running.judge import check_questions
+from rpa_agent.running.place import check_screen
 from rpa_agent.running.scout import Scout
 from rpa_agent.running.shortcuts import Landing, Route
 
@@ -33,8 +35,8 @@ class Doubt(Stuck):
     """The page is not as the plain way found it."""
 
 
-async def open_form(session: Session, url: str) -> None:
-    session.guard.memory = session.memory
+async def open_form(session: Session, url: str, memory: Memory | None) -> None:
+    session.guard.memory = memory
     try:
         await session.open(url)
     finally:
@@ -49,7 +51,8 @@ class HeadStart:
         session.guard.policy = self._gate = Gate(None, background)
         session.guard.let_out.clear()
         session.tab.brisk = route.sweeps
-        self._loading = asyncio.create_task(open_form(session, url))
+        memory = session.memory if route.recalls else None
+        self._loading = asyncio.create_task(open_form(session, url, memory))
 
     async def under_way(self) -> None:
         """Storing an outcome holds up the event loop, which the request needs in order to leave."""
@@ -97,7 +100,9 @@ class Sprinter(Scout):
     async def _land(self, landing: Landing) -> None:
         session = self.session
         if not self.landed:
-            await open_form(session, landing.url)
+            memory = session.memory if self.route.earned else Blank()
+            await open_form(session, landing.url, memory if self.route.recalls else None)
+            self.seen.starved = isinstance(memory, Blank) and memory.asked
         if session.guard.wait is not None:
             raise Unreachable("the site asked for a pause.")
         if session.tab.url != landing.url:
@@ -118,6 +123,8 @@ class Sprinter(Scout):
             by_row = any(template.columns(step.value or "") for step in self.steps[: self.at])
             if not self.route.is_same_form(await self.outline(), of_a_record=by_row):
                 raise Doubt("the form is not as it was.")
+        elif self.seen.starved and set(self.seen.first or ()) != set(self.route.notes.first or ()):
+            raise Doubt("the form needs what it reads.")
 
     async def _look_at(self, node: Node) -> None:
         if self.at < self._write_at:
@@ -171,7 +178,7 @@ class Sprinter(Scout):
         orders = await self._orders()
         if not orders or orders[0][0] != self.at or origin(tab.url) != origin(self.session.url):
             return
-        await self._check_screen(step)
+        await check_screen(self.session, self.move, step)
         self.gate.browsing, self.session.answer = False, lambda question: None
         held = await form.states() or {}
         answers = await tab.call("sweep", [order for *_, order in orders], held, tab.limit_ms)

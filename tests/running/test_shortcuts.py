@@ -125,9 +125,18 @@ def test_one_time_tokens_are_fresh_in_the_form_and_from_a_script(site, bot):
         f"{NAME}<input type=hidden name=a value={next(tokens)}><input type=hidden name=b id=b>"
         "<script>fetch('/token').then(async (answer) => b.value = await answer.text())</script>"
     )
-    bot.earn()
-    assert [bot.row(), bot.row()] == [("succeeded", ALL)] * 2
+    assert [bot.row() for _ in range(5)][3:] == [("succeeded", ALL)] * 2
     assert len({sent[name] for sent in site.saved for name in "ab"}) == 10
+
+
+def test_what_a_form_reads_and_sends_back_is_never_old(site, bot):
+    site["/batch"] = lambda request: Reply(b"%d" % (len(site.saved) // 6))
+    site["/new"] = form(
+        f"{NAME}<input type=hidden name=batch id=b>"
+        "<script>fetch('/batch').then(async (answer) => b.value = await answer.text())</script>"
+    )
+    assert [bot.row() for _ in range(7)][5] == ("succeeded", ALL)
+    assert [sent["batch"] for sent in site.saved] == list("0000001")
 
 
 def test_a_list_that_the_form_loads_is_asked_for_again_when_a_row_needs_more(site, bot):
@@ -137,6 +146,7 @@ def test_a_list_that_the_form_loads_is_asked_for_again_when_a_row_needs_more(sit
         "document.forms[0][0].pattern = `(?!${await answer.text()}).*`)</script>"
     )
     bot.earn()
+    bot.row()
     site.requests.clear()
     assert bot.row() == ("succeeded", ALL)
     assert "/taken" not in [request.path for request in site.requests]
