@@ -26,7 +26,7 @@ from rpa_agent.running.extract import Extractor
 from rpa_agent.running.form import Form
 from rpa_agent.running.gate import Gate
 from rpa_agent.running.judge import Judge, await_goal, check_questions, goal_in_words, read_page
-from rpa_agent.running.place import check_record, check_row, check_screen
+from rpa_agent.running.place import check_form, check_record, check_row, check_screen
 from rpa_agent.running.verdict import Page, Press
 
 _MOST_DETOURS = 8
@@ -201,6 +201,8 @@ class Performer:
         node = await self._find(step)
         if node is not None and self.record and self._list and self.form.last is None:
             await check_row(self.session, node, self._list, self.record[0])
+        if step.write and node is not None and self.form.last is not None:
+            check_form(self.steps[: self.at + 1], node, self.form.last)
         if step.action == "submit" or step.write or step.selectors:
             await check_screen(self.session, self.move, step)
             await self.form.check_others(step.derived)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from rpa_agent.browser.locate import NotFound
 from rpa_agent.browser.node import Node
@@ -25,6 +26,13 @@ async def check_screen(session: Session, move: Move, step: Step) -> None:
     raise NotFound(
         f'the bot is on {path_of(local(url))}, and not on "{step.screen}" ({step.address}).'
     )
+
+
+def check_form(steps: Sequence[Step], button: Node, filled: Node) -> None:
+    """The last step's button must be in the form that was filled, if it was when recorded."""
+    forms = {step.target.form for step in steps if step.field is not None or step is steps[-1]}
+    if len(forms) == 1 and all(forms) and button.form != filled.form:
+        raise NotFound(f'"{button.name}" is not in the form that was filled.')
 
 
 async def check_row(session: Session, node: Node, signature: str, value: str) -> None:

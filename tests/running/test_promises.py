@@ -118,6 +118,13 @@ def test_a_wizard_that_goes_back_to_the_step_at_fault_rejects_the_row(ready):
     assert statuses(ready.run({"n": "a"})) == ["rejected"]
 
 
+def test_a_button_that_has_moved_to_another_form_is_not_pressed(ready):
+    ready["/"] = f"<form id=other>{NAME}</form>" + form("").replace("<form", "<form id=name")
+    [outcome] = ready.run({"n": "a"}, strict=True)
+    assert "not in the form that was filled" in outcome.message
+    assert ready.saved == []
+
+
 def test_an_echo_of_the_input_is_no_success(ready):
     ready["POST /save"] = lambda request: f"<p>Preview of {request.form['name']}</p>"
     assert statuses(ready.run({"n": "it was saved"})) == ["needs_review"]
