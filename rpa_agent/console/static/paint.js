@@ -113,8 +113,9 @@ export class Painter {
    */
   regions(screens, cells, marks) {
     const { pen, ground, camera } = this;
-    const chroma = marks.found ? 0.02 : marks.path.length ? 0.04 : 0.06;
     for (const screen of screens) {
+      const aside = marks.found || (marks.screen && marks.screen !== screen.id);
+      const chroma = aside ? 0.02 : marks.path.length ? 0.04 : 0.06;
       // Most screens lie near the entry, so the first levels get the widest steps.
       const depth = 1 - 0.7 ** screen.level;
       pen.fillStyle = `oklch(${this.dark ? 0.33 + 0.14 * depth : 0.93 - 0.13 * depth} ${chroma} ${screen.hue})`;
