@@ -118,11 +118,15 @@ def test_a_wizard_that_goes_back_to_the_step_at_fault_rejects_the_row(ready):
     assert statuses(ready.run({"n": "a"})) == ["rejected"]
 
 
-def test_a_button_that_has_moved_to_another_form_is_not_pressed(ready):
-    ready["/"] = f"<form id=other>{NAME}</form>" + form("").replace("<form", "<form id=name")
-    [outcome] = ready.run({"n": "a"}, strict=True)
+def test_a_button_that_has_moved_to_another_form_is_not_pressed(site):
+    button = "<button id=go name=go formmethod=post formaction=/save>Save</button>"
+    site["/"] = f"<form id=old>{NAME}{button}</form>"
+    site.record()
+    site.train(FIELDS)
+    site["/"] = f"<form id=one>{NAME}</form><form id=two>{button}</form>"
+    [outcome] = site.run({"n": "a"}, strict=True)
     assert "not in the form that was filled" in outcome.message
-    assert ready.saved == []
+    assert site.saved == []
 
 
 def test_an_echo_of_the_input_is_no_success(ready):
