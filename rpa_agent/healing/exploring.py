@@ -62,8 +62,11 @@ class Explorer(Crawler):
 
     async def explore(
         self, session: Session, here: Route | None, enough: Callable[[], bool]
-    ) -> None:
-        """`enough` is asked each time that the next page is less promising than the last."""
+    ) -> bool:
+        """Returns whether it ended within its limits.
+
+        `enough` is asked each time that the next page is less promising than the last.
+        """
         self._enough, entry = enough, session.url
         self._subjects -= set(nouns(local(entry)))
         self.start_at(entry)
@@ -88,6 +91,7 @@ class Explorer(Crawler):
                     await task
         for task in done:
             task.result()
+        return bool(done) and sum(not visit.same_as for visit in self.atlas.visits) < MOST_SCREENS
 
     async def _look(self, prober: Prober, route: Route) -> Survey:
         survey = await super()._look(prober, route)

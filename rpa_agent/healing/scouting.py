@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rpa_agent.browser.session import Session
 from rpa_agent.browser.signin import Account
-from rpa_agent.healing.exploring import Explorer
+from rpa_agent.healing.exploring import MOST_SCREENS, MOST_SECONDS, Explorer
 from rpa_agent.healing.route import Errand, NoWay, first_leg
 from rpa_agent.healing.sight import Sight
 from rpa_agent.model.bot import Step
@@ -31,7 +31,16 @@ async def scout(
         return bool(found)
 
     explorer = Explorer(atlas, first_leg(bot.steps), sight.recorded.move, account, bot.allow_read)
-    await explorer.explore(session, Route(here, texts=sight.contents) if here else None, enough)
+    start = Route(here, texts=sight.contents) if here else None
+    whole = await explorer.explore(session, start, enough)
     if not atlas.visits:
         raise Stuck("it showed no page in the time allowed.")
-    return found[0] if found or enough() else Errand(sight, atlas, explorer.filled, anywhere=True)
+    try:
+        return (
+            found[0] if found or enough() else Errand(sight, atlas, explorer.filled, anywhere=True)
+        )
+    except NoWay as error:
+        if whole:
+            raise
+        limits = f"{MOST_SCREENS} screens or {MOST_SECONDS} s"
+        raise NoWay(f"{error} Exploring ended at its limit of {limits}.") from None
