@@ -35,7 +35,7 @@ _READ = (
 )
 _SET = cases.update().where(_THE_CASE)
 _IN_FLIGHT = sa.select(tries.c.scope, tries.c.identity, tries.c.site).where(tries.c.ended.is_(None))
-_NEW_TRY = tries.insert()
+_NEW_TRY = tries.insert().returning(tries.c.id)
 _SET_TRY = tries.update().where(tries.c.id == sa.bindparam("its_id"))
 _SET_OPEN_TRY = _SET_TRY.where(tries.c.ended.is_(None))
 
@@ -118,19 +118,19 @@ class Claims:
             if (wait := wait_for_site(db, stage.site, len(beside), self._ledger.now())) is not None:
                 return max(wait, LOOK_AGAIN_S / 10) if wait else LOOK_AGAIN_S
             db.execute(_SET, {**_key(case), "status": "working"})
-            new = db.execute(_NEW_TRY, self._try(order, case))
+            new = db.execute(_NEW_TRY, self._try(order, case)).scalar_one()
             marks = entry.marks if entry else 0
             resume = self._resume(db, case, marks) if marks else None
             return Claim(
                 order,
                 case,
-                new.inserted_primary_key[0],
+                new,
                 marks,
                 resume,
                 proven,
                 several,
                 job.bot.version,
-            )  # type: ignore[index]
+            )
 
     def _try(self, order: Order, case: Record) -> dict[str, Any]:
         stage = order.plan.stages[case.stage]
