@@ -13,7 +13,7 @@ from rpa_agent.fleet.ending import Notify, end_if_over, stop_run
 from rpa_agent.fleet.order import Order
 from rpa_agent.fleet.pacing import hold_site, wait_for_site
 from rpa_agent.ledger.database import Ledger, storable
-from rpa_agent.ledger.entries import Print
+from rpa_agent.ledger.entries import Entries, Print
 from rpa_agent.ledger.schema import Record, cases, halves, runs, tries
 from rpa_agent.model.outcome import Outcome
 from rpa_agent.model.table import Row, Table
@@ -81,9 +81,8 @@ class Claims:
         self._ledger, self._worker, self._notify = ledger, worker, notify
         self._known: set[tuple[str, str, str]] = set()
 
-    def _holds(self, db: sa.Connection, order: Order, stage: int, kind: str, value: str) -> bool:
+    def _holds(self, db: sa.Connection, book: Entries, kind: str, value: str) -> bool:
         """Whether the ledger has a fact. Facts are never withdrawn."""
-        book = order.entries[stage]
         if (book.scope, kind, value) not in self._known and value in book.facts(db, kind):
             self._known.add((book.scope, kind, value))
         return (book.scope, kind, value) in self._known
@@ -108,9 +107,9 @@ class Claims:
                 mine = entry.status == "sending" and not case.earlier  # no one has reported it yet
                 return self._conclude(db, order, case, outcome, earlier=not mine)
             harmless = order.plan.dry_run or not job.bot.writes
-            proven = harmless or self._holds(db, order, case.stage, "confirmed", goal_of(job))
+            proven = harmless or self._holds(db, book, "confirmed", goal_of(job))
             several = job.account is None or self._holds(
-                db, order, case.stage, "sign-ins", sign_in_of(job)
+                db, order.sites[case.stage], "sign-ins", sign_in_of(job)
             )
             beside = [other for other in flying if other.site == stage.site]
             if beside and not (several and (proven or all(o.scope != stage.scope for o in beside))):
@@ -176,7 +175,7 @@ class Claims:
     def note_sign_ins(self, claim: Claim) -> None:
         with self._ledger.writing() as db:
             job = claim.order.job(claim.case.stage)
-            claim.order.entries[claim.case.stage].add_fact(db, "sign-ins", sign_in_of(job))
+            claim.order.sites[claim.case.stage].add_fact(db, "sign-ins", sign_in_of(job))
 
     def finish(self, claim: Claim, attempt: Attempt, *, again: bool) -> Over | None:
         """Store what a try found. With `again`, or on None, the row is still to be tried."""

@@ -70,6 +70,8 @@ class Order:
         self.uploads = self.folder / f"uploads-{os.getpid()}"
         """This worker's copies of the rows' files."""
         self.entries = [Entries(ledger, stage.scope) for stage in self.plan.stages]
+        self.sites = [Entries(ledger, stage.site) for stage in self.plan.stages]
+        """For facts that hold for every bot there."""
         self.shelf = Shelf(ledger, self.id)
         self._ledger, self._kit, self._created = ledger, kit, run.created
         self._seal = Seal(self.id, kit.secrets)

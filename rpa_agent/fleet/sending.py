@@ -30,6 +30,8 @@ MOST_THROTTLED_TRIES = 8
 LONGEST_HOLD_S = 900
 """A site that asks for a longer wait stops the run, and still gets its wait."""
 
+_WORTH_SAYING_S = 10
+
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
@@ -104,10 +106,14 @@ class Sender:
     async def _admission(self, order: Order, case: Record) -> Claim | Over:
         """One lane at a time asks for each site, so that waiting costs the ledger little."""
         async with self._doors[case.scope]:
+            told = False
             while not self.leaving.is_set():
                 answer = await self._patiently(lambda: self.claims.begin(order, case))
                 if isinstance(answer, Claim | Over):
                     return answer
+                if answer > _WORTH_SAYING_S and not told:
+                    told = True
+                    self.watcher.note(f"Waiting {answer:,.0f} s, as the site or its limit asks.")
                 await self._pause(min(answer, 1))
         return Over()
 

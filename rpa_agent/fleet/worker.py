@@ -130,6 +130,7 @@ class Worker:
                 with self._engine.serving(self.name, self, shared=self._run is None):
                     await self._work(lanes)
             finally:
+                self.leave()
                 await lanes.close()
 
     def _start_engine(self) -> None:

@@ -52,10 +52,16 @@ class Ledger:
         self.engine = sa.create_engine(
             self.url,
             connect_args=arguments,
+            pool_size=3,
             max_overflow=-1,
+            pool_pre_ping=not self.is_local,
             hide_parameters=True,
             json_serializer=self.as_json,
         )
+        if self.is_local:  # DBOS deletes by cascade
+            sa.event.listen(
+                self.engine, "connect", lambda db, _: db.execute("PRAGMA foreign_keys=ON")
+            )
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:

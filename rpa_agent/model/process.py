@@ -9,7 +9,7 @@ from pydantic import Field
 from rpa_agent.model import template
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
-from rpa_agent.model.files import Data, read_text, read_toml
+from rpa_agent.model.files import Data, read_toml
 from rpa_agent.model.task import MAX_TASK_BYTES
 from rpa_agent.model.workspace import Workspace
 
@@ -20,12 +20,16 @@ class Process(Data):
     bots: list[str] = Field(min_length=1, max_length=MOST_BOTS)
 
 
+class _TaskOrProcess(Data, extra="ignore"):
+    goal: object = None
+
+
 def bots_named(workspace: Workspace, name: str) -> tuple[str, dict[str, Bot]]:
     """A run's title and its bots. `name` is a bot's, or the path of a process file."""
     path, bot = Path(name), name.removesuffix(".toml")
     if name == bot or not path.is_file():
         return bot, {bot: Bot.named(workspace, bot)}
-    if "[goal]" in read_text(path, limit=MAX_TASK_BYTES):  # a task's file names its bot
+    if read_toml(path, _TaskOrProcess, limit=MAX_TASK_BYTES).goal:  # a task's file names its bot
         return path.stem, {path.stem: Bot.named(workspace, path.stem)}
     names = read_toml(path, Process, limit=MAX_TASK_BYTES).bots
     bots = {one: Bot.named(workspace, one) for one in names}
