@@ -15,7 +15,14 @@ from typing import NamedTuple
 
 from rpa_agent.browser.node import Node
 from rpa_agent.healing.matcher_evidence import FAR, Comparison, Evidence
-from rpa_agent.healing.matcher_wording import code_words, opposed, renumbered, words_in, words_of
+from rpa_agent.healing.matcher_wording import (
+    code_words,
+    negates,
+    opposed,
+    renumbered,
+    words_in,
+    words_of,
+)
 from rpa_agent.model.address import Move
 from rpa_agent.model.sitemap import Cues
 
@@ -114,7 +121,8 @@ def _is_another(wanted: Cues, best: Candidate) -> bool:
     own = (evidence.name_alike, evidence.name_within, evidence.nameless, evidence.same_address)
     if max(*own, evidence.id_alike, evidence.html_name) <= 0:  # it has only taken the place
         return True
-    if wanted.name and node.name and not wanted.control and opposed(wanted.name, node.name):
+    contrary = negates if wanted.control else opposed
+    if wanted.name and node.name and contrary(wanted.name, node.name):
         return True
     theirs = words_of(node.name)
     if renumbered(words_of(wanted.name), theirs):

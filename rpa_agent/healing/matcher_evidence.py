@@ -148,7 +148,8 @@ class Comparison:
     def _names(self, names: Sequence[str]) -> tuple[float, float, float, float]:
         pairs = [(old, new) for old in self.names for new in names if words_of(new)]
         if not pairs:
-            return 0.0, 0.0, 0.0, float(not self.names and not any(map(words_of, names)))
+            any_name = self.wanted.name == BLANK  # it was called after a record, or the user
+            return 0.0, 0.0, 0.0, float(any_name or not (self.names or any(map(words_of, names))))
         same, alike, within = zip(*(self._name(old, new) for old, new in pairs), strict=True)
         return max(same), max(alike) - 0.5, max(within), 0.0
 

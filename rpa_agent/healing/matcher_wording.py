@@ -84,11 +84,13 @@ def likeness(ours: Words, theirs: Words) -> float:
 
 def opposed(ours: str, theirs: str) -> bool:
     """Whether the new wording destroys, backs out or denies where the old did not, or the reverse."""
-    if any(
+    return negates(ours, theirs) or any(
         bool(sense.search(ours)) != bool(sense.search(theirs))
         for sense in (words.DESTRUCTIVE, words.BACKS_OUT, words.SIGN_OUT)
-    ):
-        return True
+    )
+
+
+def negates(ours: str, theirs: str) -> bool:
     changed = words_of(ours) ^ words_of(theirs)
     return bool(changed & _NEGATIONS) or any(
         prefix + word in changed for word in changed for prefix in ("un", "de", "dis", "in")

@@ -95,6 +95,7 @@ REFUSED = {
         "Note",
         {NOTE: "<p><label>Internal note <input></label>"},
     ),
+    "a field that now asks the opposite": ("Phone", {">Phone": ">Do not phone"}),
     "another number": ("Line 1", {LINES[0]: ""}),
     "a password in a text field's place": ("Email", {"name=email": "name=email type=password"}),
     "a label and a name that disagree": (
