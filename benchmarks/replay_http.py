@@ -81,7 +81,7 @@ def gitea(client, row):
 def main(app, url, rows, state):
     enter = next(task for task in (demo, django, roundup, gitea) if task.__name__ == app)
     site = str(httpx.URL(url).join("/"))
-    headers = {"Referer": site, "Origin": site.rstrip("/")}
+    headers = {"Referer": site, "Origin": site.rstrip("/"), "Connection": "close"}
     with (
         httpx.Client(
             base_url=site, headers=headers, follow_redirects=True, trust_env=False

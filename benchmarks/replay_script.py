@@ -103,6 +103,8 @@ def main(app, url, rows, state):
             storage_state=state if kept else None,
             viewport={"width": 1440, "height": 1000},
             reduced_motion="reduce",
+            # On a connection that is kept, Django's development server holds answers back by 40 ms.
+            extra_http_headers={"Connection": "close"} if enter is django else None,
         )
         page = context.new_page()
         if not kept:

@@ -84,6 +84,8 @@ class Tab:
         self.windows_opened = 0
         self.brisk = False
         """Waits run the page's short timers and frames at once."""
+        self.openers: dict[object, int] = {}
+        """For a scripted control, which of the things around it opened it last time."""
         self._arrived = asyncio.Event()
         self._arrived.set()
         self._departures = 0

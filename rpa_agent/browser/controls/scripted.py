@@ -90,7 +90,11 @@ class Dropdown(Driver):
     async def open(self) -> Popup:
         popup = Popup(self)
         await self.tab.call("markPresent", frame=self.node.ref.frame)
-        for opener in await self.ask("openersOf"):
+        openers = list(enumerate(await self.ask("openersOf")))
+        known = self.tab.openers.get(key := (*self.node.key, len(openers)))
+        if self.tab.brisk:
+            openers.sort(key=lambda opener: opener[0] != known)
+        for place, opener in openers:
             with suppress(Covered):
                 await self.tab.click(self.node.ref.sibling(opener))
                 await self.session.settle()
@@ -101,6 +105,7 @@ class Dropdown(Driver):
                     await self.tab.call("markPresent", frame=self.node.ref.frame)
                     await popup.take(again[0])
                 if offer["anything"]:
+                    self.tab.openers[key] = place
                     break
         return popup
 
