@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -25,10 +26,14 @@ from rpa_agent.cli import (
     workers,
 )
 from rpa_agent.cli.options import WorkspaceOption
+from rpa_agent.cli.overview import INTRO, Overview
 from rpa_agent.model.errors import RpaError
 
 app = typer.Typer(
-    help="Record a web app, train a bot on its map, and run it headless over your rows.",
+    cls=Overview,
+    help=INTRO,
+    epilog="`rpa COMMAND --help` lists a command's options.",
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
@@ -54,8 +59,22 @@ dispatch.app.add_typer(live.app)
 app.add_typer(dispatch.app, name="dispatch")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"rpa-agent {version('rpa-agent')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command(context: typer.Context, workspace: WorkspaceOption = Path()) -> None:
+def _before_any_command(
+    context: typer.Context,
+    workspace: WorkspaceOption = Path(),
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release and exit.")
+    ] = False,
+) -> None:
     # --workspace may stand before the command as well as after it.
     given = {"workspace": workspace}
     name = context.invoked_subcommand or ""
