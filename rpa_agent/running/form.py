@@ -91,11 +91,8 @@ class Form:
         self.last, self.documents = driver.node, self._session.tab.documents
 
     def keep_baseline(self, ref: Ref, state: dict[str, str]) -> None:
-        if not self._has_baseline(ref):
+        if not any(state.keys() <= earlier.keys() for _, earlier in self._baselines):
             self._baselines.append((ref, state))
-
-    def _has_baseline(self, ref: Ref) -> bool:
-        return any(str(ref.number) in state for _, state in self._baselines)
 
     async def states(self) -> dict[int, str] | None:
         """By each filled field's number, the state that it must keep. None if a state cannot tell."""
@@ -122,8 +119,8 @@ class Form:
         return [filled for filled, state in states if state is None or state != filled.state]
 
     async def _take_baseline(self, ref: Ref) -> None:
-        if not self._has_baseline(ref):
-            self._baselines.append((ref, await self._session.tab.call("formState", ref)))
+        if not any(str(ref.number) in state for _, state in self._baselines):
+            self.keep_baseline(ref, await self._session.tab.call("formState", ref))
 
     async def _find(self, step: Step, repeat: int, more: str | None = None) -> Node:
         first = await locate(self._session, step.target, self._move, selectors=step.selectors)

@@ -146,8 +146,8 @@ class Dropdown(Driver):
         await popup.close()
 
     async def difference(self) -> str | None:
-        shown, held = await self._shown(), await self.ask("heldBy")
-        listed = "; ".join(await self.ask("shownBy"))[:120]
+        showing, held = await self.ask("shownBy"), await self.ask("heldBy")
+        shown, listed = set(map(fold, showing)), "; ".join(showing)[:120]
         for texts in self._chosen:
             if not shown & set(map(fold, texts)):
                 try:

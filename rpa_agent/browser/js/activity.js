@@ -31,6 +31,8 @@ const activity = {
 const hurry = () => void (activity.hurried = true);
 /** @type {WeakSet<EventTarget>} */
 const clickable = new WeakSet();
+/** Those that listen for the end of an animation. @type {WeakSet<EventTarget>} */
+const awaitsEnd = new WeakSet();
 
 function watchActivity() {
   const { fetch, clearTimeout, cancelAnimationFrame } = window;
@@ -106,6 +108,7 @@ function watchActivity() {
   };
   EventTarget.prototype.addEventListener = function (/** @type {[string, any, any]} */ ...args) {
     if (args[0] === "click" && this instanceof Element) clickable.add(this);
+    if (/^(webkit)?(animation|transition)end$/i.test(args[0])) awaitsEnd.add(this ?? window);
     return addEventListener.apply(this ?? window, args);
   };
   // Parts of an app that load on demand arrive as script elements.
@@ -144,7 +147,11 @@ function finishAnimations() {
     const { endTime } = animation.effect?.getComputedTiming() ?? {};
     if (!(Number(endTime) <= LONGEST_TIMER_MS && animation.playState === "running")) continue;
     animation.finish();
-    finished ||= !(animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty));
+    const el = /** @type {El | null} */ (/** @type {KeyframeEffect} */ (animation.effect).target);
+    const hearers = /** @type {El[]} */ (el ? [el, ...ancestors(el), document.body, document, window] : []);
+    finished ||=
+      Boolean(animation.onfinish) ||
+      hearers.some((one) => awaitsEnd.has(one) || one.onanimationend || one.ontransitionend);
   }
   return finished;
 }
