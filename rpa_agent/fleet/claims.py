@@ -13,7 +13,7 @@ from rpa_agent.fleet.ending import Notify, end_if_over, stop_run
 from rpa_agent.fleet.order import Order
 from rpa_agent.fleet.pacing import hold_site, wait_for_site
 from rpa_agent.ledger.database import Ledger, storable
-from rpa_agent.ledger.entries import Entries, Print
+from rpa_agent.ledger.entries import Entries, Entry, Print
 from rpa_agent.ledger.schema import Record, cases, halves, runs, tries
 from rpa_agent.model.outcome import Outcome
 from rpa_agent.model.table import Row, Table
@@ -67,6 +67,8 @@ class Claim:
     """The site is known to allow several sign-ins at once."""
     version: str
     """Of the bot, as the try began."""
+    before: Entry | None
+    """If a person asked to send it again: the earlier sending, which stands until this one saves."""
     marked: bool = False
 
 
@@ -129,6 +131,7 @@ class Claims:
                 proven,
                 several,
                 job.bot.version,
+                entry if entry and entry.sent else None,
             )
 
     def _try(self, order: Order, case: Record) -> dict[str, Any]:
@@ -194,7 +197,10 @@ class Claims:
                 return Over()
             # A row that was to be continued stays so: nothing has been sent for it since.
             final = not (again or order.plan.dry_run or (claim.resume and not claim.marked))
-            won = not final or book.finish(db, case.run, Print(*case.print), claim.marks, outcome)
+            mine, kept = Print(*case.print), outcome
+            if claim.before and outcome.status in ("failed", "rejected"):
+                mine, kept = claim.before.print, claim.before.outcome
+            won = not final or book.finish(db, case.run, mine, claim.marks, kept)
             state = db.execute(_READ, _key(case)).first()
             if not ours:  # this worker was taken for dead, and it alone knows the answer
                 db.execute(_SET_TRY, {**ended, "trail": attempt.trail})
@@ -205,7 +211,7 @@ class Claims:
             if again or not won:
                 db.execute(_SET, {**_key(case), "status": "queued", "message": outcome.message})
                 return None
-            if claim.marked and case.again is not None:
+            if claim.marked and case.again is not None and kept is outcome:
                 self._supersede(db, case, outcome)
             if outcome.status == "succeeded" and not claim.proven:
                 book.add_fact(db, "confirmed", goal_of(job))
@@ -218,6 +224,12 @@ class Claims:
             scope=case.scope, identity=case.identity, status="needs_review"
         )
         said = f"Sent again by run {case.run}. {outcome.message}".strip()
+        if outcome.status == "succeeded":
+            has_more = sa.exists().where(
+                runs.c.id == cases.c.run, runs.c.stages > cases.c.stage + 1
+            )
+            go_on = f"{said} Retry the run for the case's next bot."
+            db.execute(older.where(has_more).values(status="failed", message=go_on, again=None))
         db.execute(older.values(status=outcome.status, message=said))
 
     def abandon(self, claim: Claim, why: str) -> None:

@@ -52,9 +52,11 @@ def reopen(ledger: Ledger, name: str, owner: str | None, secrets: Mapping[str, s
         seal.open(sealed)
     shelf = Shelf(ledger, run.id)
     for stage in plan.stages:
+        old = Bot.from_bytes(shelf.get(stage.bot) or b"", f"Run {run.id}")
+        if old.writes and old.task.key is None:
+            _refuse_if_superseded(ledger, run, plan)
         if ledger.workspace.bot_file(stage.name).exists():
-            bot, then = Bot.named(ledger.workspace, stage.name), shelf.get(stage.bot) or b""
-            old = Bot.from_bytes(then, f"Run {run.id}")
+            bot = Bot.named(ledger.workspace, stage.name)
             if (bot.id, bot.url, bot.task) != (old.id, old.url, old.task):
                 raise InputError(
                     f'The task of "{stage.name}" has changed since. Run the file again.'
@@ -81,6 +83,22 @@ def reopen(ledger: Ledger, name: str, owner: str | None, secrets: Mapping[str, s
                 runs.update().filter_by(id=run.id).values(**anew, plan=plan.to_bytes().decode())
             )
     return count
+
+
+def _refuse_if_superseded(ledger: Ledger, run: Record, plan: Plan) -> None:
+    """With no key, a row that has since been corrected and sent would not be known as the same."""
+    with ledger.reading() as db:
+        later = db.execute(
+            sa.select(runs).filter_by(name=run.name).where(runs.c.created > run.created)
+        ).all()
+    for other in later:
+        its = Plan.of_run(other)
+        if plan.source and (its.source, its.stages[0].scope, its.dry_run) == (
+            plan.source,
+            plan.stages[0].scope,
+            False,
+        ):
+            raise InputError(f"The file has been run again since. Retry that run: {other.id}.")
 
 
 def settle(

@@ -6,17 +6,29 @@ import datetime
 import itertools
 import json
 import uuid
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
+import sqlalchemy as sa
+
 from rpa_agent.fleet.ending import end_if_over
-from rpa_agent.fleet.plan import FLEET_KEY, Plan, Stage, scope_of, secrets_of, shelve_bot, site_of
+from rpa_agent.fleet.plan import (
+    FLEET_KEY,
+    OPEN,
+    Plan,
+    Stage,
+    plan_in,
+    scope_of,
+    secrets_of,
+    shelve_bot,
+    site_of,
+)
 from rpa_agent.fleet.sealing import Seal
 from rpa_agent.ledger.database import Ledger, storable
-from rpa_agent.ledger.entries import Entries
+from rpa_agent.ledger.entries import Entries, Entry, Print
 from rpa_agent.ledger.schema import cases, runs
 from rpa_agent.ledger.shelf import Shelf
 from rpa_agent.model import template
@@ -176,6 +188,11 @@ class Submission:
         )
         with self._ledger.reading() as db:
             entries, schemes = book.all(db), book.facts(db, "scheme")
+            for mine in _waiting_in_other_runs(db, stage.scope) if bot.writes else ():
+                if not ((old := entries.get(mine.identity)) and old.sent):
+                    entries[mine.identity] = Entry(
+                        mine, old.marks if old else 0, "waiting", "", {}, ""
+                    )
         items, present = sort_rows(
             bot, table, entries.get, schemes, version=stage.attempts, again=again
         )
@@ -301,6 +318,14 @@ class Submission:
             "extracted": outcome.extracted if outcome else {},
             "screenshot": outcome.screenshot if outcome else "",
         }
+
+
+def _waiting_in_other_runs(db: sa.Connection, scope: str) -> Iterator[Print]:
+    """They count as sent, or an edit of the file or the task would give one row two identities."""
+    for run in db.execute(sa.select(runs).filter_by(state="running")).all():
+        if not plan_in(run.plan).dry_run:
+            query = sa.select(cases.c.print).filter_by(run=run.id, scope=scope)
+            yield from (Print(*one) for one in db.scalars(query.where(cases.c.status.in_(OPEN))))
 
 
 def _with_blanks(table: Table, bot: Bot) -> Table:

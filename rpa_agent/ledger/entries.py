@@ -45,7 +45,9 @@ class Entry:
 
     @property
     def sent(self) -> bool:
-        return self.status in ("succeeded", "needs_review", "sending")
+        """Or about to be, by a run that has it waiting. A row that was only read has no mark."""
+        marked = self.marks > 0 and self.status in ("succeeded", "needs_review", "sending")
+        return marked or self.status == "waiting"
 
     @property
     def outcome(self) -> Outcome:

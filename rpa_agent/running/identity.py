@@ -131,11 +131,16 @@ def sort_rows(
         elif is_remembered(bot, own):
             found = [(own, item.print), *((entry_of(o[n].identity), o[n]) for o in older)]
             known = [(entry, current) for entry, current in found if entry is not None]
-            for entry, current in sorted(known, key=lambda pair: not pair[0].sent)[:1]:
+            for entry, current in sorted(
+                known, key=lambda pair: (not pair[0].sent, not pair[0].marks)
+            )[:1]:
                 item.outcome = standing(entry, current)
-                item.earlier = item.outcome is not None
+                item.earlier = item.outcome is not None and entry.status != "waiting"
                 item.print = current if entry.sent else item.print
-                if entry.status == "sending":  # another run may be about to learn its outcome
+                if entry.status in (
+                    "sending",
+                    "waiting",
+                ):  # another run is yet to learn its outcome
                     item.outcome = None
     return items, present
 
