@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from rpa_agent.model import template
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.files import Data, read_toml
-from rpa_agent.model.task import MAX_TASK_BYTES
+from rpa_agent.model.task import MAX_TASK_BYTES, Task
 from rpa_agent.model.workspace import Workspace
 
 MOST_BOTS = 50
@@ -20,23 +22,41 @@ class Process(Data):
     bots: list[str] = Field(min_length=1, max_length=MOST_BOTS)
 
 
-class _TaskOrProcess(Data, extra="ignore"):
-    goal: object = None
+class _Either(Data):
+    """A task's file has a site, and a process's has none."""
+
+    model_config = ConfigDict(extra="ignore")
+    site: object = None
 
 
-def bots_named(workspace: Workspace, name: str) -> tuple[str, dict[str, Bot]]:
-    """A run's title and its bots. `name` is a bot's, or the path of a process file."""
-    path, bot = Path(name), name.removesuffix(".toml")
-    if name == bot or not path.is_file():
-        return bot, {bot: Bot.named(workspace, bot)}
-    if read_toml(path, _TaskOrProcess, limit=MAX_TASK_BYTES).goal:  # a task's file names its bot
-        return path.stem, {path.stem: Bot.named(workspace, path.stem)}
+def bots_named(workspace: Workspace, name: str | PathLike[str]) -> tuple[str, dict[str, Bot]]:
+    """A run's title and its bots. `name` is a bot's, or the path of a task or a process file."""
+    path = Path(name)
+    if path.suffix.lower() != ".toml":
+        return str(name), {str(name): _trained(workspace, str(name))}
+    if not path.exists() and path.name == str(name) and path.stem in workspace.bots():
+        return bots_named(workspace, path.stem)
+    if read_toml(path, _Either, limit=MAX_TASK_BYTES).site is not None:
+        return path.stem, {path.stem: _trained(workspace, path.stem, path)}
     names = read_toml(path, Process, limit=MAX_TASK_BYTES).bots
-    bots = {one: Bot.named(workspace, one) for one in names}
+    bots = {one: _trained(workspace, one) for one in names}
     if len({one.id for one in bots.values()}) < len(names):
         raise InputError(f"{path}: a bot is named twice, and would find its row already done.")
     _check(path, bots)
     return path.stem, bots
+
+
+def _trained(workspace: Workspace, name: str, file: Path | None = None) -> Bot:
+    """The bot, unless it would enter what its task's file no longer says."""
+    bot, tasks = Bot.named(workspace, name), {file: Task.load(file)} if file else {}
+    for folder in () if file else (workspace.root, workspace.root / "tasks"):
+        with suppress(InputError):  # it may be kept elsewhere
+            if (task := Task.load(path := folder / f"{name}.toml")).site == bot.task.site:
+                tasks[path] = task
+    if tasks and bot.task not in tasks.values():
+        path = next(iter(tasks))
+        raise InputError(f'{path} has changed since "{name}" was trained. Run `rpa train {path}`.')
+    return bot
 
 
 def _check(path: Path, bots: dict[str, Bot]) -> None:
