@@ -91,7 +91,7 @@ def stand_in(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) ->
     named = recorded.via_of(step) is not None or step == recorded.bot.steps[-1]
     node = refind(wanted, free, move, strict=step.write or named)
     if node is None and step.write:
-        node = _sends_the_same(step, free, recorded)
+        node = _sends_the_same(step, free, url, recorded)
     if node is None or node.disabled:
         return None
     fit = (
@@ -143,7 +143,23 @@ def _fills(step: Step, recorded: Recorded) -> bool:
     return any(s.field is not None and s.address == step.address for s in recorded.bot.steps)
 
 
-def _sends_the_same(step: Step, nodes: Sequence[Node], recorded: Recorded) -> Node | None:
+def carried(address: str, old: str, new: str) -> str:
+    """The address, moved as its neighbour `old` has been: /people/{} for /users/{}."""
+    ours, theirs = (path_of(one).rstrip("/").split("/") for one in (old, new))
+    while len(ours) > 1 and len(theirs) > 1 and ours[-1] in (theirs[-1], BLANK):
+        del ours[-1], theirs[-1]
+    stem = "/".join(ours)
+    inside = f"{path_of(address)}/".startswith(f"{stem}/")
+    return "/".join(theirs) + address.removeprefix(stem) if inside and address else address
+
+
+def _sends_to(action: str, node: Node, step: Step, url: str, move: Move) -> bool:
+    """Whether it sends to the recorded address, which may have moved with its page."""
+    moved = action if move.fits(step.address, url) else carried(action, step.address, local(url))
+    return move.fits(action, node.sends_to) or move.fits(moved, node.sends_to)
+
+
+def _sends_the_same(step: Step, nodes: Sequence[Node], url: str, recorded: Recorded) -> Node | None:
     """Whatever it is called: the one button that sends the same form to the same address."""
     element = recorded.element(step)
     if element is None or not (element.submits and element.action and _fills(step, recorded)):
@@ -158,7 +174,7 @@ def _sends_the_same(step: Step, nodes: Sequence[Node], recorded: Recorded) -> No
         for node in nodes
         if node.submits
         and node.html_name == element.html_name
-        and recorded.move.fits(element.action, node.sends_to)
+        and _sends_to(element.action, node, step, url, recorded.move)
     ]
     return found[0] if len({node.name for node in found}) == 1 and interchangeable(found) else None
 
@@ -185,7 +201,7 @@ def _same_deed(step: Step, node: Node, url: str, recorded: Recorded) -> bool:
         return False
     same_verb = wording.keeps_its_deed(old, new, step.screen)
     if element and element.action and node.submits and _fills(step, recorded):
-        if move.fits(element.action, node.sends_to):
+        if _sends_to(element.action, node, step, url, move):
             # The request is the same, unless the button has a value or its record another state.
             return same_verb or not (wanted.html_name or BLANK in step.address)
         elsewhere = path_of(local(node.sends_to)) != path_of(local(url))

@@ -20,6 +20,7 @@ from rpa_agent.recording.addresses import Addresses
 from rpa_agent.recording.atlas import Atlas
 from rpa_agent.recording.crawler import Crawler, Scope, _Job
 from rpa_agent.recording.memory import Memory
+from rpa_agent.recording.pilot import Pilot
 from rpa_agent.recording.probe import Prober
 from rpa_agent.recording.visits import Route, Sighting, Visit
 
@@ -35,6 +36,28 @@ class _ChromeMemory(Memory):
     def recall(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> bool:
         known = sighting.in_chrome or sighting.effect == "write"
         return known and super().recall(visit, sighting, addresses)
+
+
+class _ThoroughPilot(Pilot):
+    """A wizard does not go on while a required field on another tab, or in a closed section, is empty."""
+
+    async def use(self, sighting: Sighting, *, for_real: bool = False) -> None:
+        form = sighting.node.form
+        if form and self.visit is not None and words.GOES_ON.search(sighting.node.name):
+            await self.exercise(form)
+            for field in self.visit.sightings:
+                opener = field.behind
+                if (
+                    opener is not None
+                    and (field.node.required and field.node.form == form)
+                    and opener.behind is sighting.behind
+                    and all(node.key != field.node.key for node in self.nodes)
+                    and (opener.node.role == "tab" or opener.node.tag == "summary")
+                ):
+                    await super().use(opener)
+                    self.nodes = await self.session.tab.scan()
+                    await self.exercise(form)
+        await super().use(sighting, for_real=for_real)
 
 
 class Explorer(Crawler):
@@ -92,6 +115,11 @@ class Explorer(Crawler):
         for task in done:
             task.result()
         return bool(done) and sum(not visit.same_as for visit in self.atlas.visits) < MOST_SCREENS
+
+    async def prober(self, session: Session) -> Prober:
+        prober = await super().prober(session)
+        prober.pilot = _ThoroughPilot(session, prober.pilot.policy)
+        return prober
 
     async def _look(self, prober: Prober, route: Route) -> Survey:
         survey = await super()._look(prober, route)

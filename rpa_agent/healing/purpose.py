@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from rpa_agent.healing.elements import Recorded
 from rpa_agent.healing.wording import nouns
@@ -56,12 +57,17 @@ def _is_fixed(screen: Screen, recorded: Recorded) -> bool:
 def _is_another(step: Step, screen: Screen, recorded: Recorded) -> bool:
     """Whether it has more of another of the map's screens than of the step's."""
     own = recorded.screen(step)
-    words = set(nouns(path_of(screen.address)))
+    there = path_of(screen.address)
 
-    def likeness(name: str, address: str) -> tuple[bool, bool, float]:
-        ours = set(nouns(path_of(address)))
-        shared = len(ours & words) / (len(ours | words) or 1)
-        return same_address(address, screen.address), fold(name) == fold(screen.name), shared
+    def likeness(name: str, address: str) -> tuple[bool, bool, bool, int]:
+        """Addresses are compared from their ends, since a whole site can move under a prefix."""
+        ends = zip(path_of(address).split("/")[::-1], there.split("/")[::-1], strict=False)
+        return (
+            same_address(address, screen.address),
+            fold(name) == fold(screen.name),
+            nouns(path_of(address))[-1:] == nouns(there)[-1:] != [],
+            len(list(takewhile(lambda pair: pair[0] == pair[1], ends))),
+        )
 
     return any(
         likeness(other.name, other.address) > likeness(step.screen, step.address)

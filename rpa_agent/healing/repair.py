@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import datetime
 import uuid
-from collections.abc import Sequence
-from difflib import SequenceMatcher
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
 
 from rpa_agent.model.bot import Bot, Step
 from rpa_agent.model.files import Data, Stored
 from rpa_agent.model.sitemap import Screen
 from rpa_agent.model.task import Task
 
+_MOST_FACTS = 2
+
 
 class Change(Data):
     step: int
-    """Its number in the new version, from 1."""
+    """Its number, from 1: in the new version, or in the old one if it was dropped."""
     before: str | None = None
     """None for a step that was added."""
     after: str | None = None
@@ -27,7 +27,7 @@ class Change(Data):
             return f"Step {self.step} was: {self.before}. It is now: {self.after}."
         if self.after:
             return f"Step {self.step} is new: {self.after}."
-        return f"Dropped before step {self.step}: {self.before}."
+        return f"The old step {self.step} is dropped: {self.before}."
 
 
 class Repair(Stored):
@@ -65,39 +65,67 @@ class Repair(Stored):
 def changes_between(
     task: Task, before: Sequence[Step], after: Sequence[Step]
 ) -> tuple[Change, ...]:
-    ours, theirs = [
-        [step.field or (step.action if step.write or step.value else step.mark) for step in steps]
-        for steps in (before, after)
+    pairs, changes = _pairs(before, after), []
+    for number, new in enumerate(after):
+        old = before[pairs[number]] if number in pairs else None
+        if old is None:
+            changes.append(Change(step=number + 1, after=new.describe(task)))
+            continue
+        overtaken = pairs[number] != number and any(
+            n < number and place > pairs[number] for n, place in pairs.items()
+        )
+        was, now = _facts(old), _facts(new)
+        differing = [n for n, fact in enumerate(was) if fact != now[n]][:_MOST_FACTS]
+        said = [
+            _in_words(
+                step.describe(task),
+                [facts[n] for n in differing]
+                + [f"as step {place + 1}"] * (overtaken and not differing),
+            )
+            for step, facts, place in ((old, was, pairs[number]), (new, now, number))
+        ]
+        if said[0] != said[1]:
+            changes.append(Change(step=number + 1, before=said[0], after=said[1]))
+    dropped = [place for place in range(len(before)) if place not in pairs.values()]
+    return (*changes, *(Change(step=n + 1, before=before[n].describe(task)) for n in dropped))
+
+
+def _pairs(before: Sequence[Step], after: Sequence[Step]) -> dict[int, int]:
+    """For each new step that does an old one's job, the old one's place."""
+    pairs: dict[int, int] = {}
+    jobs: list[Callable[[Step], object]] = [
+        lambda step: step.field or step.value or step.write,
+        lambda step: step.mark,
+        lambda step: step.target.name,
+        lambda step: (step.action, step.target.role, bool(step.target.form)),
     ]
-    changes = []
-    for _, start, end, first, last in SequenceMatcher(
-        None, ours, theirs, autojunk=False
-    ).get_opcodes():
-        for n, (old, new) in enumerate(zip_longest(before[start:end], after[first:last])):
-            facts = [_facts(step) if step else [] for step in (old, new)]
-            said = [
-                _in_words(step, task, [fact for fact in own if fact not in other]) if step else None
-                for step, own, other in zip((old, new), facts, facts[::-1], strict=True)
-            ]
-            if said[0] != said[1]:
-                changes.append(Change(step=min(first + n, last) + 1, before=said[0], after=said[1]))
-    return tuple(changes)
+    for job in jobs:
+        for number, new in enumerate(after):
+            alike = (
+                n
+                for n, old in enumerate(before)
+                if n not in pairs.values() and job(old) == job(new)
+            )
+            if job(new) and number not in pairs and (place := next(alike, None)) is not None:
+                pairs[number] = place
+    return pairs
 
 
 def _facts(step: Step) -> list[str]:
+    """Those that tell a person most come first."""
     target = step.target
     facts = {
         "a {}": target.control or target.role,
-        'in "{}"': "".join(target.sections[-1:]),
-        "on {}": step.address,
         "to {}": target.href,
+        "on {}": step.address,
+        'in "{}"': "".join(target.sections[-1:]),
         "sent as {}": target.html_name,
-        "id {}": target.html_id,
-        "form {}": target.form,
         "list {}": target.record,
+        "form {}": target.form,
+        "id {}": target.html_id,
     }
-    return [wording.format(value) for wording, value in facts.items() if value]
+    return [value and wording.format(value) for wording, value in facts.items()]
 
 
-def _in_words(step: Step, task: Task, facts: list[str]) -> str:
-    return step.describe(task) + (f" ({', '.join(facts)})" if facts else "")
+def _in_words(doing: str, facts: list[str]) -> str:
+    return f"{doing} ({', '.join(filter(None, facts))})" if any(facts) else doing

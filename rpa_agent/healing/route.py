@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from rpa_agent.browser.locate import best_matches, contenders
 from rpa_agent.browser.node import Node
 from rpa_agent.healing import purpose
-from rpa_agent.healing.elements import stand_in
+from rpa_agent.healing.elements import carried, stand_in
 from rpa_agent.healing.sight import Sight
 from rpa_agent.learning import learn_path
 from rpa_agent.learning.referee import shortest_path
-from rpa_agent.model.address import Move, path_of, query_of
+from rpa_agent.model.address import Move, query_of
 from rpa_agent.model.bot import Step
 from rpa_agent.model.graph import SiteGraph
 from rpa_agent.model.outcome import Stuck
@@ -270,7 +270,7 @@ class Errand:
         steps[-1] = steps[-1].model_copy(update=last)
         rest = [
             step.model_copy(
-                update={"address": _carried(step.address, leg[-1].address, steps[-1].address)}
+                update={"address": carried(step.address, leg[-1].address, steps[-1].address)}
             )
             for step in bot.steps[len(leg) :]
         ]
@@ -282,13 +282,3 @@ class Errand:
 def _apart(spots: dict[int, frozenset[int]]) -> bool:
     """No element stands in for two steps."""
     return sum(map(len, spots.values())) == len(frozenset().union(*spots.values()))
-
-
-def _carried(address: str, old: str, new: str) -> str:
-    """The address, moved as its neighbour `old` has been: /people/{} for /users/{}."""
-    ours, theirs = (path_of(one).split("/") for one in (old, new))
-    while len(ours) > 1 and len(theirs) > 1 and ours[-1] == theirs[-1]:
-        del ours[-1], theirs[-1]
-    stem = "/".join(ours)
-    inside = f"{path_of(address)}/".startswith(f"{stem}/")
-    return "/".join(theirs) + address.removeprefix(stem) if inside and address else address

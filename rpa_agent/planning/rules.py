@@ -57,19 +57,20 @@ class Moves:
         self.start = Progress(graph.entry)
         self._everything = (1 << len(demands.fields)) - 1
         self._records = {screen.id for screen in graph.site.screens if screen.record}
-        self._bits: dict[int, list[int]] = defaultdict(list)
+        self._bits: dict[int, int] = defaultdict(int)
         self._fields_on: dict[str, list[int]] = defaultdict(list)
+        self._views: dict[View, tuple[list[int], list[tuple[int, Element]]]] = {}
         for index, spots in enumerate(demands.fields):
             for spot in spots:
-                self._bits[spot].append(1 << index)
+                self._bits[spot] |= 1 << index
                 self._fields_on[graph.spots[spot].screen.id].append(spot)
 
     def __call__(self, state: Progress) -> Iterator[Move]:
         if state.end:
             return
         waiting: set[str] = set()  # forms with a field to fill in this view
-        usable = self.graph.usable(state.view)
-        for spot in usable:
+        fields, actions = self._usable(state.view)
+        for spot in fields:
             bit, form = self._unfilled(state, spot), self.graph.spots[spot].element.form
             fits = state.form is None or same_form(form, state.form)
             if bit and fits and form not in waiting and not (waiting and state.form is not None):
@@ -78,14 +79,22 @@ class Moves:
                 yield Move(spot, "fill", after)
         if waiting and state.form is not None:
             return
-        for spot in usable:
-            element = self.graph.spots[spot].element
+        for spot, element in actions:
             skips_fields = element.form and element.form in waiting
-            if not (element.control or skips_fields) and (move := self._use(state, spot, element)):
+            if not skips_fields and (move := self._use(state, spot, element)):
                 yield move
 
+    def _usable(self, view: View) -> tuple[list[int], list[tuple[int, Element]]]:
+        """The task's fields in a view, and its links and buttons. A search asks again and again."""
+        if view not in self._views:
+            spots = [(spot, self.graph.spots[spot].element) for spot in self.graph.usable(view)]
+            fields = [spot for spot, _ in spots if spot in self._bits]
+            self._views[view] = fields, [pair for pair in spots if not pair[1].control]
+        return self._views[view]
+
     def _unfilled(self, state: Progress, spot: int) -> int:
-        return next((bit for bit in self._bits.get(spot, ()) if not state.filled & bit), 0)
+        left = self._bits.get(spot, 0) & ~state.filled
+        return left & -left  # the lowest bit
 
     def _follow_via(self, state: Progress, spot: int, element: Element) -> int | None:
         """How far along `via` using it gets. None if `via` does not permit it."""

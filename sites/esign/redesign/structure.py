@@ -154,7 +154,12 @@ def tabs(design: Design, page: Tag) -> None:
 
 
 def order(design: Design, page: Tag) -> None:
-    groups = {"header nav": "a", ".actions": "*", ".buttons": "*", "form, .step, .signer": ".field"}
+    groups = {
+        "header nav": "a",
+        ".actions": "*",
+        ".buttons": "*",
+        "form:not(:has(#password)), .step, .signer": ".field",
+    }
     for boxes, members in groups.items():
         for box in page.select(boxes):
             shuffled = box.select(f":scope > {members}")
