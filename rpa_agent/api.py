@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from rpa_agent.model.workspace import Workspace
 
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 Location = str | PathLike[str]
 Rows = Location | Iterable[Mapping[str, object]]
 """A file of rows, or the rows themselves."""
+RowStatus = Literal[
+    "waiting", "queued", "working", "succeeded", "rejected", "failed", "needs_review", "ready"
+]
+"""What a run's rows can be listed by."""
 
 
 def record(
@@ -51,10 +55,10 @@ def record(
     if by_hand:
         login(name, url=url, workspace=workspace)
     scope = Scope(
-        allow_read=allow_read,
+        allow_read=_patterns(allow_read),
         allow_writes=allow_writes,
-        include=include,
-        exclude=exclude,
+        include=_patterns(include),
+        exclude=_patterns(exclude),
         max_screens=max_screens,
         max_depth=max_depth,
         max_seconds=max_seconds,
@@ -73,6 +77,11 @@ def record(
             progress=progress or (lambda screens, queued: None),
         )
     )
+
+
+def _patterns(given: Sequence[str]) -> Sequence[str]:
+    """One text is one pattern. As a sequence of letters, its `*` would match every request."""
+    return [given] if isinstance(given, str) else given
 
 
 def login(site: str, *, url: str | None = None, workspace: Location = ".") -> None:
@@ -129,9 +138,12 @@ def train(
     """Learn a task's path, and store the bot. `rehearse` carries out its first row for real."""
     from rpa_agent.training import Trainer
 
+    file = Path(task)
+    if not file.is_file() and (meant := Path(f"{file}.toml")).is_file():  # as `run` takes it
+        file = meant
     trainer = Trainer(
         Workspace(Path(workspace)),
-        Path(task),
+        file,
         algo=algo,
         seed=seed,
         device=device,

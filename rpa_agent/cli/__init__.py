@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -83,6 +85,8 @@ def _before_any_command(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # a command makes many objects that last, and few cycles
+    atexit.register(gc.freeze)  # so that the interpreter does not sweep them all as it ends
     if isinstance(
         sys.stdout, io.TextIOWrapper
     ):  # results may be in any script, whatever the locale

@@ -48,7 +48,7 @@ def _new_folder(parent: Path) -> Path:
 
 
 def demo(headed: HeadedOption = False, workspace: WorkspaceOption = Path()) -> None:
-    """Record the bundled e-signature site, train a bot, and publish a request for each sample row."""
+    """Do the whole job on the bundled e-signature site."""
     from importlib.resources import files
 
     from rpa_agent.cli.progress import RunProgress, crawl_progress

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from rpa_agent.model.errors import InputError
 
 if TYPE_CHECKING:
     from rpa_agent.fleet.front import Fleet
@@ -71,6 +74,9 @@ def local_time(moment: datetime | None) -> str:
 
 
 def open_fleet(workspace: Path) -> Fleet:
+    """Looking for runs in a mistyped folder must not start an empty ledger there."""
     from rpa_agent.fleet.front import Fleet
 
+    if not (workspace.is_dir() or os.environ.get("RPA_DATABASE")):
+        raise InputError(f"--workspace {workspace}: there is no such folder.")
     return Fleet(workspace)

@@ -20,6 +20,7 @@ from rpa_agent.cli.options import (
     UrlOption,
     UserOption,
     WorkspaceOption,
+    open_fleet,
     say,
     say_json,
 )
@@ -122,11 +123,10 @@ def submit(
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """Leave a run for the long-lived workers, and print its id."""
-    from rpa_agent.fleet.front import Fleet
     from rpa_agent.fleet.results import check_destination
 
     check_destination(out, data)
-    with Fleet(workspace) as fleet:
+    with open_fleet(workspace) as fleet:
         submitted = fleet.run(fleet.submit(bot, data, **_choices(context)))
         if wait or out:
             say(f"Submitted run {submitted.id}.", aside=True)

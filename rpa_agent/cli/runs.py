@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from enum import Enum
+from collections.abc import Mapping, Sized
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from rpa_agent.api import RowStatus
 from rpa_agent.cli.options import (
     JsonOption,
     LanesOption,
@@ -34,12 +34,6 @@ RunArgument = Annotated[str, typer.Argument(metavar="RUN", help=_RUN)]
 Most = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The most to list.")]
 
 
-class As(Enum):
-    DONE = "done"
-    AGAIN = "again"
-    CONTINUE = "continue"
-
-
 def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in counts.items()) or "no rows"
 
@@ -48,17 +42,24 @@ def _first_cell(row: RowSummary) -> str:
     return next(iter(row.cells.values()), "")[:40]
 
 
+def _say_if_cut(lines: Sized, limit: int) -> None:
+    if len(lines) == limit:
+        say(f"These are the first {limit:,}. --limit lists more.", aside=True)
+
+
 @app.command()
 def runs(
     run: Annotated[str | None, typer.Argument(metavar="[RUN]", help=_RUN)] = None,
     status: Annotated[
-        str | None, typer.Option(help="Only the run's rows with this status.")
+        RowStatus | None, typer.Option(help="Only the run's rows with this status.")
     ] = None,
     limit: Most = 30,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """List the runs, or one run's rows."""
+    if status and run is None:
+        raise InputError(f"--status picks among one run's rows: `rpa runs last --status {status}`.")
     with open_fleet(workspace) as fleet:
         if run is None:
             found = fleet.runs(limit=limit)
@@ -67,7 +68,8 @@ def runs(
             lines = [
                 (r.id, r.name, r.state, local_time(r.created), _tally(r.counts)) for r in found
             ]
-            return say_table(("run", "of", "state", "started", "rows"), lines, "No runs yet.")
+            say_table(("run", "of", "state", "started", "rows"), lines, "No runs yet.")
+            return _say_if_cut(lines, limit)
         one = fleet.run(run)
         rows = fleet.rows(one.id, status=status, limit=limit)
     if as_json:
@@ -76,7 +78,8 @@ def runs(
         f"Run {one.id} of {one.name} on {one.site} is {one.state}: {_tally(one.counts)}. {one.why}\n"
     )
     lines = [(str(r.line), _first_cell(r), r.status, r.worker or "", r.message) for r in rows]
-    return say_table(("line", "row", "status", "worker", "message"), lines, "No such rows.")
+    say_table(("line", "row", "status", "worker", "message"), lines, "No such rows.")
+    return _say_if_cut(lines, limit)
 
 
 @app.command()
@@ -158,6 +161,7 @@ def review(
         return say_json(rows)
     lines = [(r.run, str(r.line), r.bot, _first_cell(r), r.message) for r in rows]
     say_table(("run", "line", "bot", "row", "message"), lines, "No row needs review.")
+    _say_if_cut(lines, limit)
     if rows:
         say("\nLook at the site, then: rpa settle RUN LINE --as done|again|continue", aside=True)
     return None
@@ -170,7 +174,7 @@ def settle(
         list[int], typer.Argument(metavar="LINE...", help="The rows' lines in their file.")
     ],
     decision: Annotated[
-        As,
+        Literal["done", "again", "continue"],
         typer.Option(
             "--as",
             help="done: it is saved. again: nothing is. continue: go on from its unsaved step.",
@@ -188,9 +192,7 @@ def settle(
         raise InputError("--value takes NAME=TEXT, for one line at a time.")
     with open_fleet(workspace) as fleet:
         run = fleet.run(run).id
-        fleet.settle(
-            run, lines, decision.value, values=dict(pair.split("=", 1) for pair in value or ())
-        )
+        fleet.settle(run, lines, decision, values=dict(pair.split("=", 1) for pair in value or ()))
         rows = [fleet.audit(run, line).row for line in lines]
     if as_json:
         return say_json(rows)

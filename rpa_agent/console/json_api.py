@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query
 from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
+from rpa_agent.api import RowStatus
 from rpa_agent.console.pages import runs as run_pages
 from rpa_agent.console.pages.bots import stored_bots
 from rpa_agent.console.visit import Visiting
@@ -24,9 +25,6 @@ MOST_ROWS = 100_000
 
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-RowStatus = Literal[
-    "waiting", "queued", "working", "succeeded", "rejected", "failed", "needs_review", "ready"
-]
 
 
 class Body(BaseModel):
