@@ -62,6 +62,7 @@ class Errand:
         for visit in atlas.visits:
             self._visits[built.screen_of[visit]].append(visit)
         self._entry = built.screen_of[atlas.visits[0]]
+        self._keep_own_links(atlas)
         screens = [screen.model_copy(deep=True) for screen in built.screens]
         self.graph = SiteGraph(SiteMap(name="", url="", entry=self._entry, screens=screens))
         self._cut_side_doors()
@@ -73,6 +74,21 @@ class Errand:
         self.rules = self._rules(self._anchors())
         if shortest_path(self.rules) is None:
             raise NoWay(f'no path leads to "{self._leg[-1].screen}" and through it any more.')
+
+    def _keep_own_links(self, atlas: Atlas) -> None:
+        """A record's page can look like a list of cards. The path's link to that same record is none."""
+        built, ids = self._built, atlas.addresses.ids
+        plain = {(s.target.name, s.target.href) for s in self._leg if s.action != "pick"}
+        for screen in built.screens:
+            others = {
+                built.element_of.get(sighting)
+                for visit in self._visits[screen.id]
+                for sighting in visit.sightings
+                if not (ids(visit.url) and ids(sighting.url) == ids(visit.url))
+            }
+            for element in screen.elements:
+                if element.id not in others and (element.name, element.href) in plain:
+                    element.record = element.column = ""
 
     def _cut_side_doors(self) -> None:
         """A link with a query of its own may narrow a list, or fill a form in ahead."""
