@@ -249,7 +249,8 @@ class _Draft:
             "via": "a {column} holds a record's name, as its list shows it" * picks,
             "fields": "\n".join(self.left_out),
             "goal.press": f"or {quoted(sorted(others))}" if others else "",
-            "goal.text": "FILL IN: part of what the page shows once a row is saved. Or give url: part of its address",
+            "goal.text": "FILL IN: part of what the page shows once a row is saved. "
+            "Or give url: part of its address",
         }
 
 
