@@ -31,7 +31,8 @@ class Memory:
 
     @staticmethod
     def _key(sighting: Sighting) -> object:
-        return tuple(one.node.key for one in [*sighting.chain, sighting])
+        """A section's title does one thing while its items are hidden, and another while they show."""
+        return tuple((one.node.key, one.node.unseen) for one in [*sighting.chain, sighting])
 
     def note(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> None:
         """An element that did the same on two screens is taken to do so on all."""
@@ -50,9 +51,9 @@ class Memory:
         self._last[key] = result
 
     def _menu_key(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> object:
-        """A page's own "Actions" menu is another one on another kind of record, or with other items."""
+        """A page's own "Actions" menu is another one on another kind of record."""
         start, blank, _ = addresses.path(visit.url).partition(BLANK)
-        return self._key(sighting), blank and start, sighting.node.unseen
+        return self._key(sighting), blank and start
 
     def recall(self, visit: Visit, sighting: Sighting, addresses: Addresses) -> bool:
         """Fill in what the element does, if that is known."""

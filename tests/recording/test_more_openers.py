@@ -52,3 +52,16 @@ def test_a_pages_own_menu_is_opened_where_it_has_other_items(site):
     site["/"] = site["/a"] = site["/b"] = page("Print")
     site["/c"] = page("Countersign")
     assert "Countersign" in site.record().path.read_text()
+
+
+def test_a_section_that_was_open_on_other_screens_is_opened_where_it_is_shut(site):
+    def page(state):
+        return (
+            "<nav><a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a></nav>"
+            f"<details {state}><summary>Tools</summary><ul><li><a href=/a>Backups</a></ul></details>"
+        )
+
+    site["/"] = site["/a"] = site["/b"] = page("open")
+    site["/c"] = page("")
+    [shut] = [screen for screen in site.record().site.screens if screen.address == "/c"]
+    assert "Backups" in [element.name for element in shut.elements]
