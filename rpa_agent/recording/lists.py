@@ -171,9 +171,13 @@ def mark_records(visit: Visit, addresses: Addresses) -> None:
         sighting.record = None
     for found in _lists(visit.sightings):
         if _holds_records(found, visit, addresses):
+            # One card that links to other records may be the page's own, with its "Edit".
+            lone = len(found.rows) == 1 and not found.first.table
+            own = addresses.ids(visit.url) if lone else set()
             for row, members in found.rows.items():
                 for column, sighting in members:
-                    sighting.record = sighting.record or (row, column)
+                    if not (own and sighting.url and addresses.ids(sighting.url) == own):
+                        sighting.record = sighting.record or (row, column)
 
 
 def _holds_records(found: _List, visit: Visit, addresses: Addresses) -> bool:

@@ -194,3 +194,19 @@ def test_a_template_becomes_an_expression_with_the_same_value(literal, column, c
     row = {f"x{column}x": cell}
     expression = compile(ast.parse(code.filled(written), mode="eval"), "script", "eval")
     assert eval(expression, {"row": row, "secret": str.lower}) == literal + cell + "pin"
+
+
+def test_a_dropdown_that_lists_nothing_until_its_own_box_is_typed_in(site, play):
+    site["/"] = form(
+        """<span id=l>Owner</span><input type=hidden name=owner id=v>
+        <div role=combobox tabindex=0 aria-labelledby=l aria-haspopup=listbox aria-controls=o
+          onclick="p.hidden = false" id=c>Choose</div>"""
+    ) + (
+        """<div id=p hidden><input type=search role=searchbox oninput="o.innerHTML =
+          '<li role=option>Ann Reed'"><ul role=listbox id=o
+          onclick="v.value = c.innerText = o.innerText; p.hidden = true"></ul></div>"""
+    )
+    site.record()
+    site.train('"Owner" = "{owner}"')
+    done = play(script_of(site.folder), rows_file(site.folder, ["owner"], ["Ann Reed"]))
+    assert site.saved == [{"owner": "Ann Reed"}], done.stdout + done.stderr

@@ -151,8 +151,11 @@ def choose(scope: Scope, label: str, values: list[str], typed: bool = False) -> 
     for value in values:
         box = group(scope, label, drops)
         page, widget = box.page, box.locator(f"xpath=descendant-or-self::{drops}").first
+        inputs = page.locator("input:is([type=search], [type=text], :not([type])):visible")
+        before = inputs.element_handles()
         widget.click(force=True)  # its own parts may lie over it
-        if typed:
+        focus_new = "(all, old) => all.some(el => !old.includes(el) && (el.focus(), true))"
+        if inputs.evaluate_all(focus_new, before) or typed:  # it may open a search box of its own
             page.keyboard.press("ControlOrMeta+A")
             page.keyboard.type(value)
         text = page.get_by_text(called(value))
