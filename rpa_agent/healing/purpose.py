@@ -23,7 +23,7 @@ def stayed(step: Step, screen: Screen, visits: Sequence[Visit], recorded: Record
     if BLANK in step.address:
         shown = any(recorded.move.fits(step.address, visit.url) for visit in visits)
         return shown and (
-            screen.record or BLANK in screen.address or not _is_fixed(screen, recorded)
+            screen.record or BLANK in screen.address or not _is_mapped(screen, recorded)
         )
     asked = (visit.route.url for visit in visits if not visit.route.clicks)
     return same_address(step.address, screen.address) or (
@@ -35,7 +35,11 @@ def stayed(step: Step, screen: Screen, visits: Sequence[Visit], recorded: Record
 
 def moved(step: Step, screen: Screen, recorded: Recorded) -> bool:
     """Whether this screen, at another address, is clearly the step's."""
-    if (BLANK in step.address) != (BLANK in screen.address) or _is_another(step, screen, recorded):
+    # After another bot's repair or a rollback, the map has the screen at its new address only.
+    remapped = recorded.screen(step) is None and _is_mapped(screen, recorded)
+    if (BLANK in step.address) != (BLANK in screen.address) or (
+        not remapped and _is_another(step, screen, recorded)
+    ):
         return False
     old, new = nouns(step.screen), nouns(screen.name)
     if fold(step.screen) == fold(screen.name) and old:
@@ -47,8 +51,8 @@ def moved(step: Step, screen: Screen, recorded: Recorded) -> bool:
     return bool(subject) and (subject == set(new) or subject <= set(theirs[-len(subject) :]))
 
 
-def _is_fixed(screen: Screen, recorded: Recorded) -> bool:
-    """Whether the map has a screen at just this address, which then names no record."""
+def _is_mapped(screen: Screen, recorded: Recorded) -> bool:
+    """Whether the map has a screen at just this address."""
     return any(
         old.address == screen.address for old in (recorded.site.screens if recorded.site else ())
     )

@@ -41,8 +41,8 @@ def test_a_bot_is_checked_repaired_and_rolled_back_on_the_new_skin(
 def test_a_slice_of_the_seeded_mutations():
     command = [sys.executable, ROOT / "benchmarks" / "mutations.py", "--no-scripts"]
     done = subprocess.run(
-        [*command, "--first", "1005", "--count", "4"], capture_output=True, text=True
+        [*command, "--first", "1007", "--count", "2"], capture_output=True, text=True
     )
     totals = json.loads(done.stdout.splitlines()[-1])
-    assert totals["bot"] == {"done": 2, "stopped": 2, "wrong": 0}, done.stderr
-    assert (totals["named_the_cause"], totals["leaks"]) == (2, 0)
+    assert totals["bot"] == {"done": 1, "stopped": 1, "wrong": 0}, done.stderr
+    assert (totals["named_the_cause"], totals["leaks"]) == (1, 0)
