@@ -86,7 +86,9 @@ class Run:
 
     def _unpack(self, shelf: Shelf, pictures: Path) -> None:
         def here(name: str, folder: Path) -> str:
-            return str(shelf.unpack(name, folder) or "") if name.startswith(MADE) else name
+            if name.startswith(MADE):
+                return str(shelf.unpack(name, folder) or "")
+            return "" if folder is pictures and not Path(name).is_file() else name  # it was pruned
 
         files = {name for name, is_file in self.extracted.items() if is_file}
         for n, row in enumerate(self.rows):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import itertools
 import json
+import math
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -101,17 +102,22 @@ def table_of(rows: Rows, columns: Sequence[str], encoding: str | None, sheet: st
 
         return read_rows(Path(rows), columns, encoding=encoding, sheet=sheet)
     given = list(rows)
+    if not all(isinstance(row, Mapping) for row in given):
+        raise InputError('Rows are a file, or a list of mappings such as [{"name": "Ada"}].')
     header = tuple(
         dict.fromkeys([*(name for row in given for name in row), *(() if given else columns)])
     )
     if missing := [name for name in columns if name not in header]:
         raise InputError(f"The rows have no {quoted(missing)}. They have {quoted(header)}.")
-    cells = (
-        tuple("" if row.get(name) is None else str(row[name]).strip() for name in header)
-        for row in given
-    )
+    cells = (tuple(_as_cell(row.get(name)) for name in header) for row in given)
     positions = {name: header.index(name) for name in columns}
     return Table(None, header, [Row(n, row) for n, row in enumerate(cells, 1)], positions)
+
+
+def _as_cell(value: object) -> str:
+    """A data frame's blank cell is NaN."""
+    blank = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if blank else str(value).strip()
 
 
 def new_run_id() -> str:
@@ -139,6 +145,8 @@ class Submission:
         """A shared run is for the long-lived workers, which have the secrets and not the files."""
         if unknown := options.keys() - Choices.__annotations__.keys():  # `dryrun` must not send
             raise TypeError(f"Unknown options: {quoted(sorted(unknown))}.")
+        if isinstance(options.get("again"), str):  # "23" would send lines 2 and 3 again
+            raise InputError("`again` takes a list of rows.")
         if (options.get("limit") or 0) < 0:
             raise InputError("--limit must be at least 0.")
         self.id, self.name, self.bots = run or new_run_id(), name, bots
@@ -156,6 +164,7 @@ class Submission:
         self._seal = Seal(self.id, self.secrets)
         self._seal.close(dict.fromkeys(self._hidden, ""))
         self._stages = [self._stage(name, bot) for name, bot in bots.items()]
+        self._prefix = f"{self._stages[0].name}: " if len(bots) > 1 else ""
         self.items = self._sorted()[: options.get("limit")]
 
     def _stage(self, name: str, bot: Bot) -> Stage:
@@ -314,7 +323,9 @@ class Submission:
             "again": item.again,
             "earlier": item.earlier,
             "status": outcome.status if outcome else "waiting",
-            "message": storable(outcome.message) if outcome else "",
+            "message": storable(self._prefix * item.earlier + outcome.message)
+            if outcome and outcome.message
+            else "",
             "extracted": outcome.extracted if outcome else {},
             "screenshot": outcome.screenshot if outcome else "",
         }
