@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from os import PathLike
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from rpa_agent.model.table import Location, Rows
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from rpa_agent.teaching import Demonstration
     from rpa_agent.training import Training
 
-Location = str | PathLike[str]
-Rows = Location | Iterable[Mapping[str, object]]
-"""A file of rows, or the rows themselves."""
 RowStatus = Literal[
     "waiting", "queued", "working", "succeeded", "rejected", "failed", "needs_review", "ready"
 ]

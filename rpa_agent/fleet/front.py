@@ -12,15 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from rpa_agent.fleet import roster, steering
+from rpa_agent.fleet.given_rows import table_for
 from rpa_agent.fleet.history import History, RunSummary
 from rpa_agent.fleet.plan import Offer
 from rpa_agent.fleet.results import Run, check_destination, files_beside
 from rpa_agent.fleet.steering import Decision
-from rpa_agent.fleet.submitting import Choices, Rows, Submission, table_for
+from rpa_agent.fleet.submitting import Choices, Submission
 from rpa_agent.ledger.database import Ledger
 from rpa_agent.model.address import checked_url, origin
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.process import bots_named
+from rpa_agent.model.table import Location, Rows
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,8 +31,6 @@ if TYPE_CHECKING:
     from rpa_agent.fleet.sending import Watcher
     from rpa_agent.model.bot import Bot
     from rpa_agent.running.performer import Guide
-
-Location = str | PathLike[str]
 
 
 class Fleet(History):

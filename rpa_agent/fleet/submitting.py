@@ -5,11 +5,9 @@ from __future__ import annotations
 import datetime
 import itertools
 import json
-import math
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -36,13 +34,12 @@ from rpa_agent.model import template
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.outcome import Outcome, Refused
-from rpa_agent.model.process import file_fields, input_columns
+from rpa_agent.model.process import file_fields
 from rpa_agent.model.secrets import MASK, Secrets
 from rpa_agent.model.sitemap import SignIn
 from rpa_agent.model.table import Row, Table
 from rpa_agent.model.text import digest, label_key, quoted
 from rpa_agent.model.values import existing_file
-from rpa_agent.model.workspace import Workspace
 from rpa_agent.running.cells import Cells, date_order
 from rpa_agent.running.identity import (
     Item,
@@ -55,10 +52,6 @@ from rpa_agent.running.identity import (
 )
 
 _AT_A_TIME = 2000
-
-
-Rows = str | PathLike[str] | Iterable[Mapping[str, object]]
-"""A file of rows, or the rows themselves."""
 
 
 class Choices(TypedDict, total=False):
@@ -79,45 +72,6 @@ class Choices(TypedDict, total=False):
     secrets: Mapping[str, str] | None
     files: Path | None
     """If given, the only folder whose files the rows may name."""
-
-
-def table_for(
-    workspace: Workspace,
-    name: str,
-    bots: dict[str, Bot],
-    rows: Rows | None,
-    encoding: str | None,
-    sheet: str | None,
-) -> Table:
-    """With no rows: the values that were typed when the bot was imported, or one empty row."""
-    columns = input_columns(bots)
-    if rows is None and columns and not (rows := workspace.recorded_row(name)).exists():
-        raise InputError(f'"{name}" needs --data: a file with the columns {quoted(columns)}.')
-    return table_of([{}] if rows is None else rows, columns, encoding, sheet)
-
-
-def table_of(rows: Rows, columns: Sequence[str], encoding: str | None, sheet: str | None) -> Table:
-    if isinstance(rows, str | PathLike):
-        from rpa_agent.running.rows import read_rows
-
-        return read_rows(Path(rows), columns, encoding=encoding, sheet=sheet)
-    given = list(rows)
-    if not all(isinstance(row, Mapping) for row in given):
-        raise InputError('Rows are a file, or a list of mappings such as [{"name": "Ada"}].')
-    header = tuple(
-        dict.fromkeys([*(name for row in given for name in row), *(() if given else columns)])
-    )
-    if missing := [name for name in columns if name not in header]:
-        raise InputError(f"The rows have no {quoted(missing)}. They have {quoted(header)}.")
-    cells = (tuple(_as_cell(row.get(name)) for name in header) for row in given)
-    positions = {name: header.index(name) for name in columns}
-    return Table(None, header, [Row(n, row) for n, row in enumerate(cells, 1)], positions)
-
-
-def _as_cell(value: object) -> str:
-    """A data frame's blank cell is NaN."""
-    blank = value is None or (isinstance(value, float) and math.isnan(value))
-    return "" if blank else str(value).strip()
 
 
 def new_run_id() -> str:

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
+
+Location = str | PathLike[str]
+Rows = Location | Iterable[Mapping[str, object]]
+"""A file of rows, or the rows themselves."""
 
 
 class Row(NamedTuple):
