@@ -26,6 +26,8 @@ MOST_ALIKE, MOST_BAD, MOST_DOWN = 5, 20, 2
 """A run stops after so many rows in a row: that go wrong in one way, in any way, or on a dead site."""
 LOOK_AGAIN_S = 0.05
 _DOWN = "down"
+_CLASHES = "clashes"
+"""A write of this run got a 500. Apps on SQLite answer so when writes overlap, so its rows take turns."""
 
 _THE_CASE = (cases.c.run == sa.bindparam("its_run")) & (cases.c.place == sa.bindparam("its_place"))
 _READ = (
@@ -114,7 +116,11 @@ class Claims:
                 db, order.sites[case.stage], "sign-ins", sign_in_of(job)
             )
             beside = [other for other in flying if other.site == stage.site]
-            if beside and not (several and (proven or all(o.scope != stage.scope for o in beside))):
+            if beside and not several:
+                return LOOK_AGAIN_S
+            if any(other.scope == stage.scope for other in beside) and (
+                not proven or self._holds(db, book, _CLASHES, case.run)
+            ):
                 return LOOK_AGAIN_S
             if (wait := wait_for_site(db, stage.site, len(beside), self._ledger.now())) is not None:
                 return max(wait, LOOK_AGAIN_S / 10) if wait else LOOK_AGAIN_S
@@ -215,6 +221,8 @@ class Claims:
                 self._supersede(db, case, outcome)
             if outcome.status == "succeeded" and not claim.proven:
                 book.add_fact(db, "confirmed", goal_of(job))
+            if any(event.what.endswith("answered 500") for event in attempt.trail):
+                book.add_fact(db, _CLASHES, case.run)
             self._watch(db, claim, attempt, state.streak if state else [])
             return self._conclude(db, order, case, outcome)
 

@@ -1,5 +1,6 @@
 import hmac
 import json
+import threading
 import time
 from itertools import pairwise
 
@@ -181,3 +182,19 @@ def test_the_webhook_hears_of_reviews_and_ends(ready, monkeypatch):
     assert events["row.needs_review"]["line"] == 2
     signed = hmac.new(b"key", json.dumps(taken[0].form).encode(), "sha256").hexdigest()
     assert taken[0].headers["X-RPA-Signature"] == f"sha256={signed}"
+
+
+def test_rows_take_turns_once_overlapping_writes_have_clashed(ready):
+    busy = threading.Lock()
+
+    def save(request):
+        if not busy.acquire(blocking=False):
+            return Reply("Database is locked", 500)
+        time.sleep(0.5)
+        busy.release()
+        return SAVED
+
+    ready["POST /save"] = save
+    outcomes = statuses(ready.run(*named(*range(12)), workers=2))
+    assert outcomes.count("needs_review") in (1, 2)
+    assert set(outcomes) == {"succeeded", "needs_review"}
