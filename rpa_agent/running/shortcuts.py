@@ -66,6 +66,12 @@ class Route:
             of_a_record or _differences(outline, first) <= self.varying
         )
 
+    def allow_tokens(self, plain: Notes) -> None:
+        """Another sign-in has tokens of its own, which the lane that earned the route never saw."""
+        if plain.first is not None and plain.landing == self.notes.landing:
+            differing = _differences(self.notes.first, plain.first)
+            self.varying = self.varying | {key for key in differing if key.startswith("hidden ")}
+
     def test(self, quick: Notes, plain: Notes) -> None:
         """Compare one row, filled both ways. What made a difference is left out of the next test."""
         varying = _differences(self.notes.first, plain.first)
@@ -107,6 +113,8 @@ class Shortcuts:
         """A row has succeeded the plain way. It has no notes if it strayed, or wrote early."""
         if not self.learning:
             self._rest = max(0, self._rest - 1)
+            if self.route is not None and notes is not None:
+                self.route.allow_tokens(notes)
         elif notes is None:
             self.doubt()
         elif self.route is None:
