@@ -50,7 +50,9 @@ class Redesigned:
         path = carried(asked, {new: old for old, new in design.moves.items()})
         if (home := carried(path, design.moves)) != asked and request.method == "GET":
             if design.redirects:
-                return RedirectResponse(request.url.replace(path=home), 301)
+                # A browser would otherwise keep this move into the next design at the same address.
+                fresh = {"Cache-Control": "no-store"}
+                return RedirectResponse(request.url.replace(path=home), 301, fresh)
             path = _GONE
         if design.removed("sign") == "page":
             path = carried(path, dict.fromkeys(TWINS.values(), _GONE))
