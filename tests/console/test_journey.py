@@ -22,6 +22,7 @@ def test_from_recording_a_site_to_a_finished_batch_and_a_settled_review(console,
 
     def follow(name):
         page.get_by_role("link", name=name).first.click()
+        page.wait_for_load_state()
 
     def saved():
         return [(contact["name"], contact["email"]) for contact in crm.contacts]

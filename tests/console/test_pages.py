@@ -105,3 +105,18 @@ def test_a_password_that_a_screen_shows_is_covered_in_its_screenshot(console, cr
         return (abs(imread(io.BytesIO(picture), "jpg") - (255, 0, 255)).sum(axis=2) < 30).any()
 
     assert [is_covered(s) for s in SiteMap.named(console.workspace, "crm").screens] == [True, False]
+
+
+def test_a_password_outlasts_a_slow_load_but_not_leaving_the_page(console, page):
+    held = []
+    page.route("**/pages.js", lambda route: held.append(route), times=1)
+    page.goto(console.url + "sites", wait_until="commit")
+    (password := page.get_by_label("Password")).fill("typed early")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    page.wait_for_load_state()
+    assert password.input_value() == "typed early"
+
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pagehide', {persisted: true}))")
+    assert password.input_value() == ""

@@ -124,7 +124,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 addEventListener("popstate", () => document.getElementById("panel") && swapPanel(location.href));
-addEventListener("pageshow", () => {
+// The browser may keep this page for its Back button.
+addEventListener("pagehide", () => {
   for (const form of document.forms) form.ariaBusy = null;
   for (const input of document.querySelectorAll("input")) if (input.type === "password") input.value = "";
 });
