@@ -112,7 +112,7 @@ class RecordFinder:
             yield listing
             if len(seen) >= MOST_PAGES:
                 raise Stuck(f"the list has over {MOST_PAGES} pages, and no search that narrows it.")
-            turning = listing["next"] is not None
+            turning, documents = listing["next"] is not None, self._session.tab.documents
             if turning:
                 await self._session.click(Ref(self._frame, listing["next"]))
             elif not listing["rows"] or not await self._session.tab.call(
@@ -120,7 +120,9 @@ class RecordFinder:
             ):
                 return
             await self._session.settle()
-            async for _ in self._session.tab.looks(1 if turning else 0):
+            # A script may take a while to draw the next page. A new document already is that page.
+            drawing = turning and documents == self._session.tab.documents
+            async for _ in self._session.tab.looks(1 if drawing else 0):
                 if _fingerprint(listing := await self._read()) not in seen:
                     break
             else:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playwright.async_api import ElementHandle, Error, Frame, Page
 from playwright.async_api import TimeoutError as PlaywrightTimeout
@@ -40,6 +40,16 @@ class Unreachable(Stuck):
 
 class BrowserGone(Stuck):
     """The browser or its page has closed or crashed."""
+
+
+class Habit(NamedTuple):
+    """How a scripted control behaved last time."""
+
+    opener: int
+    """Which of the things around it opened it."""
+    openers: int
+    plain: bool = False
+    """Its list came up in the page, took no menu, button or key, and left the choice showing."""
 
 
 @cache
@@ -84,8 +94,8 @@ class Tab:
         self.windows_opened = 0
         self.brisk = False
         """Waits run the page's short timers and frames at once."""
-        self.openers: dict[object, int] = {}
-        """For a scripted control, which of the things around it opened it last time."""
+        self.habits: dict[object, Habit] = {}
+        """By a scripted control's key."""
         self._arrived = asyncio.Event()
         self._arrived.set()
         self._departures = 0

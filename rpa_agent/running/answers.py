@@ -122,7 +122,9 @@ class Reading:
         page = replace(answers.page, url=source.url, lines=lines, values=source.values)
         if evidence not in answers.evidence or len(extracted) < len(self.cells.task.extract):
             return False
-        if not (judge.accepts(page) and await self._run_errands(source) and judge.accepts(page)):
+        if not judge.accepts(page):
+            return False
+        if answers.errands and not (await self._run_errands(source) and judge.accepts(page)):
             return False
         answers.unrendered, answers.misses = answers.unrendered + 1, 0
         self.extracted = extracted

@@ -197,8 +197,7 @@ class Performer:
 
     async def _ready(self, step: Step) -> Node | None:
         """The step's element, once all that must hold before it is used does."""
-        await self.form.read_back()
-        node = await self._find(step)
+        node = await self._read_back_and_find(step)
         if node is not None and self.record and self._list and self.form.last is None:
             await check_row(self.session, node, self._list, self.record[0])
         if step.write and node is not None and self.form.last is not None:
@@ -212,7 +211,8 @@ class Performer:
             await self.mender.before_write(self)
         return node
 
-    async def _find(self, step: Step) -> Node | None:
+    async def _read_back_and_find(self, step: Step) -> Node | None:
+        await self.form.read_back()
         if step.action == "key" or step.target.role == "key":
             return self.form.last
         if step.selectors and step.value is not None:  # it is named by the row's own values

@@ -85,7 +85,10 @@ class Scout(Performer):
 
     async def _look_at(self, node: Node) -> None:
         tab, step = self.session.tab, self.steps[self.at]
-        plain = step.field or step.write or (step.action == "click" and not step.confirm)
+        button = step.action in ("click", "submit") and step.target.role != "key"
+        plain = step.field or (
+            button and (step.write or (step.action == "click" and not step.confirm))
+        )
         if (
             (self._noting or tab.brisk)
             and self._on_path

@@ -86,6 +86,8 @@ class Sprinter(Scout):
     landed: bool = False
     """A head start has opened the landing's address."""
     _swept_to: int = 0
+    _button: Node | None = None
+    """The first write's, if a sweep has just read the form back and found it."""
 
     async def perform(self) -> Outcome:
         tab = self.session.tab
@@ -136,15 +138,19 @@ class Sprinter(Scout):
             self.session.tab.brisk = False
 
     async def _take_noting(self, step: Step) -> None:
-        if self.at >= self._swept_to and self.session.tab.brisk:
+        if self.at >= self._swept_to and self.session.tab.brisk and not self._button:
             await self._sweep(step)
         if self.at >= self._swept_to:
             await super()._take_noting(step)
 
+    async def _read_back_and_find(self, step: Step) -> Node | None:
+        button, self._button = self._button, None
+        return button or await super()._read_back_and_find(step)
+
     async def _orders(self) -> list[tuple[int, Driver | None, dict[str, Any]]]:
         """For the steps from here on that the page's script can take, or at least find."""
         orders: list[tuple[int, Driver | None, dict[str, Any]]] = []
-        for n in range(self.at, self._write_at):
+        for n in range(self.at, self._write_at + 1):
             step, sight = self.steps[n], self.shortcuts.sights.get(n)
             values = self.cells.wanted(step.field) if step.field else []
             if step.field and not values and step.target.role != "prompt":
@@ -159,9 +165,10 @@ class Sprinter(Scout):
                 opens = self.shortcuts.sights.get(n + 1) if step.toggles else None
                 if (step.toggles and not opens) or await self.form.states() is None:
                     break
-                orders.append(
-                    (n, None, {"sight": sight.looks, "click": True, "opens": opens and opens.looks})
-                )
+                # After a click, the focus may be holding a menu open.
+                last = {"last": True, "leaves": self.steps[n - 1].field is not None}
+                how = last if step.write else {"click": True, "opens": opens and opens.looks}
+                orders.append((n, None, {"sight": sight.looks, **how}))
                 continue
             if len(values) > 1 or values[0] is None:
                 break
@@ -185,6 +192,9 @@ class Sprinter(Scout):
         check_questions(self.session)
         for (n, driver, _), answer in zip(orders, answers, strict=False):
             if driver is None:
+                if n == self._write_at:
+                    self.form.confirm()
+                    self._button = replace(self.shortcuts.sights[n].node, ref=self._ref(answer))
                 if not answer["done"]:
                     break
                 form.confirm()
@@ -194,8 +204,11 @@ class Sprinter(Scout):
         if answers and "sweep" not in self.used:
             self.used.append("sweep")
 
+    def _ref(self, answer: dict[str, Any]) -> Ref:
+        return Ref(self.session.tab.page.main_frame, answer["ref"])
+
     async def _take_in(self, step: Step, driver: Driver, answer: dict[str, Any]) -> None:
-        ref = Ref(self.session.tab.page.main_frame, answer["ref"])
+        ref = self._ref(answer)
         driver.node = replace(driver.node, ref=ref)
         if "baseline" in answer:
             self.form.keep_baseline(ref, answer["baseline"])

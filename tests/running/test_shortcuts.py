@@ -231,6 +231,13 @@ def test_fields_whose_captions_are_swapped_are_not_taken_for_the_old_ones(site, 
     assert "row4" not in bot.names
 
 
+def test_a_second_button_of_the_same_name_is_not_taken_for_the_first(site, bot):
+    bot.earn()
+    site["/new"] = form(NAME + "<button type=button onclick='fetch(`/other`)'>Save</button>")
+    bot.row()
+    assert "/other" not in [request.path for request in site.requests]
+
+
 def test_the_pages_validation_and_its_changes_to_other_fields_still_stop_a_row(site, bot):
     site["/new"] = form(
         f"{NAME}<label>Admin <input type=checkbox name=admin id=admin></label><script>"

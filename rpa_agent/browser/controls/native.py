@@ -81,14 +81,27 @@ class TwoLists(Driver):
 
     _expected: list[str]
 
-    async def put(self, *, again: bool = False) -> None:
-        lists = await self.ask("listsOf")
-        available, chosen = lists["options"]
+    def _changes(
+        self, available: list[Option], chosen: list[Option]
+    ) -> tuple[list[str], list[str]]:
+        """The texts to add, and those to drop."""
         named = [option_named(text, available + chosen) for text in self.wanted.texts]
         keep = [o for o in chosen if o in named or not self.wanted.replace]
         add = [o["texts"][0] for o in available if o in named]
         self._expected = sorted([*add, *(o["texts"][0] for o in keep)])
-        if drop := [o["texts"][0] for o in chosen if o not in keep]:
+        return add, [o["texts"][0] for o in chosen if o not in keep]
+
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        with suppress(NoMatch):
+            add, drop = self._changes(available := facts["options"], facts["chosen"])
+            if add and not drop:
+                return {"moves": [n for n, o in enumerate(available) if o["texts"][0] in add]}
+        return {}
+
+    async def put(self, *, again: bool = False) -> None:
+        lists = await self.ask("listsOf")
+        add, drop = self._changes(*lists["options"])
+        if drop:
             await self._move(lists, 1, drop)
             lists = await self.ask("listsOf")
         if add:

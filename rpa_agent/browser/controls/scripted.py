@@ -8,7 +8,7 @@ from typing import Any
 
 from rpa_agent.browser.controls.base import Driver, Option, option_named
 from rpa_agent.browser.node import Ref
-from rpa_agent.browser.tab import Covered, PageChanged
+from rpa_agent.browser.tab import Covered, Habit, PageChanged
 from rpa_agent.model.outcome import Stuck
 from rpa_agent.model.text import fold
 from rpa_agent.model.values import NoMatch, Several, choose
@@ -22,11 +22,14 @@ class Popup:
 
     def __init__(self, driver: Driver) -> None:
         self._driver, self._session = driver, driver.session
+        self.plain = True
+        """As a `Habit` has it."""
 
     async def read(self) -> dict[str, Any]:
         tab = self._session.tab
         self.frame = self._driver.node.ref.frame if tab is self._driver.tab else tab.page.main_frame
         offer: dict[str, Any] = await tab.call("offered", frame=self.frame)
+        self.plain &= tab is self._driver.tab and offer["done"] is None
         return offer
 
     async def find(self, text: str, box: Ref | None = None) -> Option:
@@ -45,6 +48,7 @@ class Popup:
         for attempt, query in enumerate([*dict.fromkeys(queries), *queries[:1]]):
             assert box is not None
             if attempt == 1:
+                self.plain = False
                 await self._session.tab.type_keys(box, query)
             else:
                 await self._session.tab.call("typeInto", box, query)
@@ -75,6 +79,7 @@ class Popup:
             await self._driver.tab.call("clickAway", self._driver.node.ref)
             await self._session.settle()
             if (await self.read())["open"]:
+                self.plain = False
                 await self._driver.tab.press("Escape")
                 await self._session.settle()
 
@@ -84,6 +89,13 @@ class Dropdown(Driver):
 
     _chosen: list[list[str]]
 
+    def order(self, facts: dict[str, Any]) -> dict[str, Any]:
+        habit, texts = self.tab.habits.get(self.node.key), self.wanted.texts
+        if habit is None or not habit.plain or self.wanted.replace or not texts:
+            return {}
+        self._chosen = [[text] for text in texts]
+        return {"picks": {"texts": texts, "opener": habit.opener, "openers": habit.openers}}
+
     async def _shown(self) -> set[str]:
         return {fold(text) for text in await self.ask("shownBy")}
 
@@ -91,9 +103,9 @@ class Dropdown(Driver):
         popup = Popup(self)
         await self.tab.call("markPresent", frame=self.node.ref.frame)
         openers = list(enumerate(await self.ask("openersOf")))
-        known = self.tab.openers.get(key := (*self.node.key, len(openers)))
-        if self.tab.brisk:
-            openers.sort(key=lambda opener: opener[0] != known)
+        habit = self.tab.habits.get(self.node.key)
+        if self.tab.brisk and habit and habit.openers == len(openers):
+            openers.sort(key=lambda opener: opener[0] != habit.opener)
         for place, opener in openers:
             with suppress(Covered):
                 await self.tab.click(self.node.ref.sibling(opener))
@@ -104,8 +116,9 @@ class Dropdown(Driver):
                 if len(again) == 1 and offer["filter"] is None:
                     await self.tab.call("markPresent", frame=self.node.ref.frame)
                     await popup.take(again[0])
+                    popup.plain = False
                 if offer["anything"]:
-                    self.tab.openers[key] = place
+                    self.tab.habits[self.node.key] = Habit(place, len(openers))
                     break
         return popup
 
@@ -124,6 +137,9 @@ class Dropdown(Driver):
             if not option["on"]:
                 await popup.take(option)
             await popup.close()
+            if habit := self.tab.habits.get(self.node.key):
+                plain = popup.plain and fold(text) in await self._shown()
+                self.tab.habits[self.node.key] = habit._replace(plain=plain)
 
     async def _own_box(self) -> Ref | None:
         number = await self.ask("filterIn")

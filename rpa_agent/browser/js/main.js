@@ -110,7 +110,7 @@ const calls = {
   element: (/** @type {El} */ el) => el,
   focus: (/** @type {El} */ el) => el.focus(),
   leave: (/** @type {El} */ el) => el.blur(),
-  leaveFocused: () => /** @type {El | null} */ (document.activeElement)?.blur(),
+  leaveFocused,
 };
 
 watchActivity();

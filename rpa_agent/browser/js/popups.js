@@ -105,6 +105,8 @@ function filterIn(el) {
   return box ? refOf(box) : null;
 }
 
+const leaveFocused = () => /** @type {El | null} */ (document.activeElement)?.blur();
+
 /** What a person does to shut a list that stays open: click beside it. @param {El} el */
 function clickAway(el) {
   const blank = ancestors(el).find((up) => up.matches(`form, ${DIALOGS}`)) ?? document.body;

@@ -1,7 +1,7 @@
 // Taking several steps in one call, on elements that are exactly as an earlier row found them.
 
-/** @typedef {{tag: string, name: string, place: number, facts: string}} Sight */
-/** @typedef {{sight: Sight, text?: string, suggests?: boolean, option?: number, checked?: boolean, click?: boolean, opens?: Sight}} Order */
+/** @typedef {{tag: string, name: string, place: number, namesakes: number, facts: string}} Sight */
+/** @typedef {{sight: Sight, text?: string, suggests?: boolean, option?: number, checked?: boolean, picks?: Picks, moves?: number[], click?: boolean, opens?: Sight, last?: boolean, leaves?: boolean}} Order */
 
 /** @param {string} tag @param {string} name */
 const namesakes = (tag, name) =>
@@ -12,16 +12,24 @@ function factsOf(el) {
   const kind = kindOf(el);
   if (!kind || !(visible(el) || standIn(el)) || el.closest("[inert]")) return "";
   const { value, checked, files, ...traits } = inspect(el);
-  const options = el.localName === "select" ? choices(el).map(({ ref, on, ...option }) => option) : [];
+  const lists = kind.control === "twolist" ? listsOf(el).options : [el.localName === "select" ? choices(el) : []];
+  const [options, chosen] = lists.map((list) => list.map(({ ref, on, ...option }) => option));
   const id = stable(attr(el, "id")) && attr(el, "id");
   const cues = [kind, namesOf(el, kind), trailFinder()(el), id, formKey(el), attr(el, "href")];
-  return JSON.stringify({ cues, traits, options });
+  return JSON.stringify({ cues, traits, options, chosen });
 }
 
 /** @param {El} el @returns {Sight} */
 function sight(el) {
   const name = attr(el, "name") || squeeze(el.textContent);
-  return { tag: el.localName, name, place: namesakes(el.localName, name).indexOf(el), facts: factsOf(el) };
+  const alike = namesakes(el.localName, name);
+  return { tag: el.localName, name, place: alike.indexOf(el), namesakes: alike.length, facts: factsOf(el) };
+}
+
+/** @param {Sight} seen @returns {El | undefined} */
+function inPlaceOf(seen) {
+  const alike = namesakes(seen.tag, seen.name);
+  return alike.length === seen.namesakes ? alike[seen.place] : undefined;
 }
 
 /** The page's headings and every control's state, once it is at rest. @param {number} limitMs @param {boolean} brisk */
@@ -38,42 +46,17 @@ async function outline(limitMs, brisk) {
   return found;
 }
 
-/** The events of a click, with no pointer. False if a pointer could not reach it. @param {El} el */
-function tap(el) {
-  const point = aim(el);
-  if (!("x" in point)) return false;
-  const how = { bubbles: true, cancelable: true, composed: true, clientX: point.x, clientY: point.y, detail: 1 };
-  const pointer = (/** @type {string} */ type) =>
-    el.dispatchEvent(new PointerEvent(type, { ...how, pointerType: "mouse", isPrimary: true }));
-  if (pointer("pointerdown") && el.dispatchEvent(new MouseEvent("mousedown", how))) el.focus();
-  pointer("pointerup");
-  el.dispatchEvent(new MouseEvent("mouseup", how));
-  pointer("click");
-  return true;
-}
-
 /** Each field's state, or null if it is gone. @param {number[]} fields */
 const statesOf = (fields) =>
   fields.map((ref) => {
     const el = byRef.get(ref)?.deref();
-    return el?.isConnected ? stateOf(el) : null;
+    return el?.isConnected ? (stateReaders.get(el) ?? stateOf)(el) : null;
   });
-
-/** The state that the order must leave, or null if it was not carried out. @param {El} el @param {Order} order @param {number} limitMs */
-async function choose(el, { option, checked }, limitMs) {
-  if (checked !== undefined) return el.checked === checked || tap(el) ? String(checked) : null;
-  if (option === undefined) return null;
-  const chosen = el.options[option];
-  if (!chosen.selected) {
-    selectOptions(el, [refOf(chosen)]);
-    await settle(limitMs, false, true);
-  }
-  return chosen.value;
-}
 
 /**
  * Carry out the orders, as far as all is as expected. The last answer may be an element that was
- * found and left alone, or a field that was typed into and `reacted`.
+ * found and left alone, or a field that was typed into and `reacted`. The `last` order is for the
+ * button that writes, which is only found, and only once every field has been read back.
  * @param {Order[]} orders
  * @param {Record<number, string>} held the states that the fields filled so far must keep
  * @param {number} limitMs
@@ -83,15 +66,17 @@ async function sweep(orders, held, limitMs) {
   const answers = [];
   const covered = new Set(Object.keys(held));
   for (const order of orders) {
-    if (order.click) {
+    if (order.leaves) leaveFocused();
+    if (order.click || order.last) {
       await settle(limitMs, true, true);
-      if (String(statesOf(Object.keys(held).map(Number))) !== String(Object.values(held))) break;
+      if (Object.entries(held).some(([ref, state]) => statesOf([Number(ref)])[0] !== state)) break;
     }
-    const [el, opened] = [order.sight, order.opens].map((one) => one && namesakes(one.tag, one.name)[one.place]);
+    const [el, opened] = [order.sight, order.opens].map((one) => one && inPlaceOf(one));
     if (!el || factsOf(el) !== order.sight.facts || (opened && visible(opened))) break;
     /** @type {typeof answers[0]} */
     const answer = { ref: refOf(el), done: false };
     answers.push(answer);
+    if (order.last) break;
     if (order.click) {
       if (!(answer.done = tap(el))) break;
       await settle(limitMs, false, true);
