@@ -175,6 +175,7 @@ def test_a_link_that_redirects_is_always_followed(site, bot):
         "oninput = () => { at = Date.now(); (function check() "
         "{ Date.now() - at < 200 ? setTimeout(check, 200) : copy() })() }",
         "oninput = () => requestAnimationFrame(() => requestAnimationFrame(copy))",
+        "const soon = (work) => () => requestAnimationFrame(work); oninput = soon(soon(soon(copy)))",
     ],
 )
 def test_the_pages_own_late_work_is_done_for_each_row(site, bot, script):

@@ -4,6 +4,7 @@ const LONGEST_TIMER_MS = 700;
 const LONGEST_CHAIN = 3;
 const FRAME_MS = 16;
 const MOST_RUSHES = 24;
+const INPUT = "pointerdown pointermove click keydown keyup input change focus blur scroll hashchange".split(" ");
 
 const LONG_POLL = /(^|\/)(events|(long)?poll(ing)?|stream|subscribe|socket\.io|sockjs|comet|sse)(\/|$)/i;
 
@@ -21,6 +22,8 @@ const activity = {
   /** @type {Map<number, FrameRequestCallback>} */
   frames: new Map(),
   changes: 0,
+  /** The count of changes when the page was last at rest, unless there has been input since. */
+  restedAt: -1,
   depth: 0,
   hurried: false,
   /** The timer that is running before its time, and when it was due. @type {{work: Function, due: number} | null} */
@@ -111,6 +114,7 @@ function watchActivity() {
     if (/^(webkit)?(animation|transition)end$/i.test(args[0])) awaitsEnd.add(this ?? window);
     return addEventListener.apply(this ?? window, args);
   };
+  for (const type of INPUT) addEventListener.call(window, type, () => (activity.restedAt = -1), true);
   // Parts of an app that load on demand arrive as script elements.
   new MutationObserver((records) => {
     activity.changes++;
@@ -183,18 +187,26 @@ async function rush(timers) {
  * paths of such requests are returned.
  * A `brisk` wait does not sit through frames and timers, but runs what is waiting for them.
  * @param {number} limitMs @param {boolean} timers @param {boolean} [brisk]
+ * @param {Set<unknown>} [spared] timers that are not waited for
  */
-async function settle(limitMs, timers, brisk = false) {
+async function settle(limitMs, timers, brisk = false, spared = new Set()) {
   const start = performance.now();
   let busyAt = start;
-  for (let changes = -1, rushes = 0; ;) {
+  const rested = activity.frames.size ? -1 : activity.restedAt;
+  activity.restedAt = -1;
+  for (let changes = rested, rushes = 0, frames = 0, first = true; ; first = false) {
     const animated = finishAnimations();
     const now = performance.now();
     const loading = document.readyState === "loading" || (document.readyState !== "complete" && now < 5000);
     const busy = loading || activity.requests.size > 0;
+    const timer = [...activity.timers.keys()].some((id) => !spared.has(id));
+    // A longer chain of frames is an animation.
+    const timed = timers && (timer || (!busy && activity.frames.size > 0 && ++frames <= LONGEST_CHAIN));
     if (busy) busyAt = now;
-    else if (changes === activity.changes && !(brisk && animated) && !(timers && activity.timers.size)) break;
-    else if (now - busyAt > (timers ? 2 : 0.3) * LONGEST_TIMER_MS) break;
+    else if (changes === activity.changes && !((brisk || first) && animated) && !timed) {
+      activity.restedAt = changes;
+      break;
+    } else if (now - busyAt > (timers ? 2 : 0.3) * LONGEST_TIMER_MS) break;
     if (now - start > limitMs) {
       const held = [...activity.requests].map(({ path }) => path).filter(Boolean);
       noteLongPolls(held);
