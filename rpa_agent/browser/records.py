@@ -45,12 +45,13 @@ class RecordFinder:
 
     async def _find(self) -> Node:
         """Raises PageChanged if the list is drawn anew while it is read."""
+        listing = None
         async for _ in self._session.tab.looks():
             with suppress(PageChanged):
-                if (await self._read())["rows"]:
+                if (listing := await self._read())["rows"]:
                     break
         home = self._session.tab.url
-        searching = await self._search(self._value)
+        searching = await self._search(self._value, listing or await self._read())
         hits, last = await self._hits()
         if searching and not hits:  # the search may not cover that column
             await self._restart(home, searching=False)
@@ -89,8 +90,8 @@ class RecordFinder:
         self._frame, self._chain, listing = max(answers, key=lambda answer: len(answer[2]["rows"]))
         return dict(listing)
 
-    async def _search(self, text: str) -> bool:
-        if (box := (await self._read())["search"]) is None:
+    async def _search(self, text: str, listing: dict[str, Any]) -> bool:
+        if (box := listing["search"]) is None:
             return False
         ref = Ref(self._frame, box)
         await self._session.tab.call("typeInto", ref, text)
@@ -101,8 +102,8 @@ class RecordFinder:
     async def _restart(self, home: str, *, searching: bool) -> None:
         await self._session.tab.goto(home, timers=True)
         # An app may remember the last search, so it is set even when it is to be empty.
-        if searching or (await self._read())["query"]:
-            await self._search(self._value if searching else "")
+        if (listing := await self._read())["query"] or searching:
+            await self._search(self._value if searching else "", listing)
 
     async def _pages(self) -> AsyncIterator[dict[str, Any]]:
         seen: set[str] = set()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from rpa_agent.browser.controls.base import Driver, Option, option_named
@@ -17,11 +19,19 @@ _SHORTEST_QUERY = 3
 _CHOOSES_AGAIN = re.compile(r"(choose|select|pick) (another|a different)\b", re.IGNORECASE)
 
 
+def _is_narrowed(text: str, before: list[Option], offer: dict[str, Any]) -> bool:
+    """Whether a filter has plainly done its work, and left the option."""
+    names = [fold(option["texts"][0]) for option in offer["options"]]
+    filtered = len(names) < len(before) and all(fold(text) in name for name in names)
+    return filtered and fold(text) in names
+
+
 class Popup:
     """What has come up since `markPresent`: in the field's frame, or in a window of its own."""
 
-    def __init__(self, driver: Driver) -> None:
-        self._driver, self._session = driver, driver.session
+    def __init__(self, driver: Driver, *, patient: bool = True) -> None:
+        """Unless it is `patient`, it sits through the page's timers only while it lacks something."""
+        self._driver, self._session, self._patient = driver, driver.session, patient
         self.plain = True
         """As a `Habit` has it."""
 
@@ -31,6 +41,15 @@ class Popup:
         offer: dict[str, Any] = await tab.call("offered", frame=self.frame)
         self.plain &= tab is self._driver.tab and offer["done"] is None
         return offer
+
+    async def read_when(self, enough: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
+        """What is offered once the page has reacted."""
+        if not self._patient:
+            await self._session.settle(timers=False)
+            if enough(offer := await self.read()):
+                return offer
+        await self._session.settle()
+        return await self.read()
 
     async def find(self, text: str, box: Ref | None = None) -> Option:
         """The option for `text`, typing into the popup's filter, or into `box`, to bring it up."""
@@ -48,13 +67,15 @@ class Popup:
         for attempt, query in enumerate([*dict.fromkeys(queries), *queries[:1]]):
             assert box is not None
             if attempt == 1:
-                self.plain = False
+                self.plain, self._patient = False, True
                 await self._session.tab.type_keys(box, query)
-            else:
+            elif self._patient:
                 await self._session.tab.call("typeInto", box, query)
-            await self._session.settle()
+            else:
+                await self._session.tab.call("filterBy", box, query, self._session.tab.limit_ms)
+            offer = await self.read_when(partial(_is_narrowed, text, first))
             with suppress(NoMatch):
-                return option_named(text, (await self.read())["options"])
+                return option_named(text, offer["options"])
         if box is not None and first and self._session.tab is not self._driver.tab:
             await self._session.tab.press("Enter", box)  # a window's search is a form
             await self._session.settle()
@@ -66,19 +87,18 @@ class Popup:
 
     async def take(self, option: Option) -> None:
         await self._session.click(Ref(self.frame, option["ref"]))
-        await self._session.settle()
+        await self._session.settle(timers=self._patient)
 
     async def close(self) -> None:
         """Confirm the choice where that is needed, and leave nothing open."""
-        offer = await self.read()
+        offer = await self.read_when(lambda offer: offer["done"] is None)
         if offer["done"] is not None:
             await self._session.click(Ref(self.frame, offer["done"]))
             await self._session.settle()
         elif offer["open"] and offer["options"]:
             await self._driver.tab.call("leaveFocused", frame=self.frame)
             await self._driver.tab.call("clickAway", self._driver.node.ref)
-            await self._session.settle()
-            if (await self.read())["open"]:
+            if (await self.read_when(lambda offer: not offer["open"]))["open"]:
                 self.plain = False
                 await self._driver.tab.press("Escape")
                 await self._session.settle()
@@ -99,8 +119,8 @@ class Dropdown(Driver):
     async def _shown(self) -> set[str]:
         return {fold(text) for text in await self.ask("shownBy")}
 
-    async def open(self) -> Popup:
-        popup = Popup(self)
+    async def open(self, *, patient: bool = True) -> Popup:
+        popup = Popup(self, patient=patient)
         await self.tab.call("markPresent", frame=self.node.ref.frame)
         openers = list(enumerate(await self.ask("openersOf")))
         habit = self.tab.habits.get(self.node.key)
@@ -109,8 +129,7 @@ class Dropdown(Driver):
         for place, opener in openers:
             with suppress(Covered):
                 await self.tab.click(self.node.ref.sibling(opener))
-                await self.session.settle()
-                offer = await popup.read()
+                offer = await popup.read_when(lambda offer: offer["options"] and offer["filter"])
                 # A picker that has a value may first show a menu of what to do with it.
                 again = [o for o in offer["options"] if _CHOOSES_AGAIN.match(o["texts"][0])]
                 if len(again) == 1 and offer["filter"] is None:
@@ -131,7 +150,7 @@ class Dropdown(Driver):
             if fold(text) in await self._shown() and not again:
                 self._chosen.append([text])
                 continue
-            popup = await self.open()
+            popup = await self.open(patient=again or self.tab.brisk)
             option = await popup.find(text, await self._own_box())
             self._chosen.append([text, option["texts"][0]])
             if not option["on"]:

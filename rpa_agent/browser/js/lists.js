@@ -55,24 +55,30 @@ function cellsOf(row) {
   return [...new Set(texts.filter(Boolean))];
 }
 
+const TURNERS = "a, button, [role=button]";
+
+/** @param {El} scope */
+const liesIn = (scope) => (/** @type {El} */ el) => el !== scope && holds(scope, el);
+
 /** The control that shows a list's next page. @param {El} list @returns {El | undefined} */
 function nextPage(list) {
   const off = (/** @type {El} */ el) =>
     el.matches(":disabled, [aria-disabled=true]") || Boolean(el.closest(".disabled"));
+  const found = seen(`${PAGERS}, ${TURNERS}`);
+  const pagers = found.filter((el) => el.matches(PAGERS));
+  const controls = found.filter((el) => el.matches(TURNERS) && !el.closest("tr")?.querySelector("td + td + td + td"));
+  const nexts = controls.filter(
+    (el) =>
+      el.rel === "next" ||
+      /next page/i.test(attr(el, "aria-label") + attr(el, "title")) ||
+      actionNames(el).some((name) => name && NEXT_PAGE.test(name)),
+  );
   for (const scope of [...ancestors(list), document.body]) {
-    const controls = seen("a, button, [role=button]", scope).filter(
-      (el) => !el.closest("tr")?.querySelector("td + td + td + td"),
-    );
-    const next = controls.filter(
-      (el) =>
-        el.rel === "next" ||
-        /next page/i.test(attr(el, "aria-label") + attr(el, "title")) ||
-        actionNames(el).some((name) => name && NEXT_PAGE.test(name)),
-    );
+    const next = nexts.filter(liesIn(scope));
     if (next.length)
       return next.find((el) => !off(el) && (el.localName !== "a" || el.href || clickable.has(el) || el.onclick));
     // Pagers with numbers only: the page after the current one is the first that breaks the run of links.
-    const pager = seen(PAGERS, scope)[0];
+    const pager = pagers.find(liesIn(scope));
     const current =
       pager &&
       seen("[aria-current], .active, .current, .this-page, .selected", pager)
@@ -91,8 +97,9 @@ function searchBox(list) {
       /search|filter|find|^q$/im.test(
         [el.name, el.placeholder, attr(el, "id"), ariaName(el), el.labels?.[0]?.textContent].join("\n"),
       ));
+  const boxes = seen("input[type=search], input[type=text], input:not([type])").filter(searches);
   for (const scope of [...ancestors(list), document.body]) {
-    const box = seen("input[type=search], input[type=text], input:not([type])", scope).find(searches);
+    const box = boxes.find(liesIn(scope));
     if (box)
       return box.form?.method === "post" && all(box.form, NATIVE_FIELDS).length > 3 && !box.form.contains(list)
         ? undefined

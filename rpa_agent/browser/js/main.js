@@ -73,6 +73,7 @@ const calls = {
   sight,
   statesOf,
   sweep,
+  filterBy,
   filterIn,
   formState,
   frameName,

@@ -99,6 +99,13 @@ function openersOf(el) {
   return [...(el.localName === "input" ? [] : seen("input", el)), el, ...beside].map(refOf);
 }
 
+/** Type into a filter, and wait for what that sets off. @param {El} box @param {string} text @param {number} limitMs */
+async function filterBy(box, text, limitMs) {
+  const earlier = new Set(activity.timers.keys());
+  typeInto(box, text);
+  await settle(limitMs, true, false, earlier);
+}
+
 /** The box inside a scripted control that filters its options. @param {El} el */
 function filterIn(el) {
   const box = seen("input:not([readonly], [type=checkbox], [type=radio])", el)[0];
