@@ -4,7 +4,7 @@
                                 [--workspace DIR]
 
 Each runner gets its own copy of the app with fresh data, and one row in flight. It signs in with a
-first row, is timed on a second, and is then timed on --rows more. Times are of the whole command.
+first row, is timed on five single rows, and then on --rows more. Times are of the whole command.
 The app's database must then hold what the rows ask, and be the same for all runners. `plain` is
 `rpa run` with no shortcuts. Linux only.
 """
@@ -23,7 +23,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import psutil
 from apps_cases import APPS, NAMES, Case, one_of
@@ -34,6 +34,7 @@ HERE = Path(__file__).resolve().parent
 DEMO_TASKS = HERE.parent / "sites" / "esign" / "tasks"
 RPA = [sys.executable, "-m", "rpa_agent"]
 RUNNERS = ("script", "rpa", "plain", "http")
+SINGLES = 5
 PR_SET_CHILD_SUBREAPER = 36
 
 PUBLISH = Case(
@@ -170,14 +171,14 @@ class Bench:
         return measure(command, folder, {**self.environment, **shortcuts})
 
     def run(self, runner, count):
-        """The cost of one row, the cost of `count` rows, and the app's table afterwards."""
-        rows = [self.case.row(n) for n in range(1, count + 3)]
+        """The seconds of each single row, the cost of `count` rows, and the app's table afterwards."""
+        rows = [self.case.row(n) for n in range(1, count + SINGLES + 2)]
         with fresh(self.app) as server, tempfile.TemporaryDirectory() as scratch:
             for part in ("sites", "policies"):
                 shutil.copytree(self.workspace / part, (folder := Path(scratch)) / part)
             self.send("script" if runner == "http" else runner, server.url, rows[:1], folder)
-            one = self.send(runner, server.url, rows[1:2], folder)
-            many = self.send(runner, server.url, rows[2:], folder)
+            one = [self.send(runner, server.url, [row], folder).seconds for row in rows[1:-count]]
+            many = self.send(runner, server.url, rows[-count:], folder)
             table = [
                 {name: ordered(value) for name, value in record.items()}
                 for record in server.dump(self.case.table)
@@ -202,7 +203,7 @@ def compare(bench, runners, count):
         )
         print(
             f"| {bench.app} | {runner} | {60 * count / many.seconds:.0f} "
-            f"| {1000 * many.cpu / count:.0f} | {ratios} | {many.memory:.0f} | {one.seconds:.2f} |",
+            f"| {1000 * many.cpu / count:.0f} | {ratios} | {many.memory:.0f} | {median(one):.2f} |",
             flush=True,
         )
     if any(table != tables[0] for table in tables):

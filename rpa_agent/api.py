@@ -11,9 +11,9 @@ from rpa_agent.model.table import Location, Rows
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
+    from rpa_agent.fleet.choices import Choices
     from rpa_agent.fleet.results import Run
-    from rpa_agent.fleet.sending import Watcher
-    from rpa_agent.fleet.submitting import Choices
+    from rpa_agent.fleet.watching import Watcher
     from rpa_agent.model.sitemap import SignIn
     from rpa_agent.recording.record import Recording
     from rpa_agent.teaching import Demonstration
@@ -165,9 +165,19 @@ def run(
     **choices: Unpack[Choices],
 ) -> Run:
     """Run a bot, or a process file, once for each row that the ledger does not have as done."""
-    from rpa_agent.fleet.front import Fleet
+    from rpa_agent.browser.runtime import Runtime
 
-    with Fleet(workspace) as fleet:
-        return fleet.execute(
-            bot, data, out=out, workers=workers, headed=headed, watcher=watcher, **choices
-        )
+    with Runtime() as runtime:
+        from rpa_agent.fleet.front import Fleet
+
+        with Fleet(workspace) as fleet:
+            return fleet.execute(
+                bot,
+                data,
+                out=out,
+                workers=workers,
+                headed=headed,
+                watcher=watcher,
+                runtime=runtime,
+                **choices,
+            )

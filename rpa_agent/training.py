@@ -24,8 +24,8 @@ from rpa_agent.planning.steps import step_on, steps_of
 
 if TYPE_CHECKING:
     from rpa_agent.browser.session import Session
+    from rpa_agent.fleet.choices import Choices
     from rpa_agent.fleet.results import Run
-    from rpa_agent.fleet.submitting import Choices
     from rpa_agent.model.table import Rows
 
 

@@ -17,6 +17,7 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
+from rpa_agent.browser.runtime import Runtime
 from rpa_agent.model.errors import InputError
 from rpa_agent.model.settings import Settings
 
@@ -165,7 +166,9 @@ class Launcher:
 
 
 @asynccontextmanager
-async def launcher(settings: Settings, *, headed: bool = False) -> AsyncIterator[Launcher]:
+async def launcher(
+    settings: Settings, *, headed: bool = False, runtime: Runtime | None = None
+) -> AsyncIterator[Launcher]:
     environment: dict[str, str | float | bool] = {
         name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)
     }
@@ -173,5 +176,5 @@ async def launcher(settings: Settings, *, headed: bool = False) -> AsyncIterator
         if settings.ca_file:
             environment["HOME"] = scratch
             _trust(settings.ca_file, Path(scratch))
-        async with async_playwright() as playwright:
+        async with (runtime.playwright if runtime else async_playwright)() as playwright:
             yield Launcher(playwright, settings, headed, environment, Path(scratch))

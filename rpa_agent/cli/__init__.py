@@ -85,7 +85,7 @@ def _before_any_command(
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # a command makes many objects that last, and few cycles
+    gc.set_threshold(200_000, 1, 4)  # a command makes many objects that last, and few cycles
     atexit.register(gc.freeze)  # so that the interpreter does not sweep them all as it ends
     if isinstance(
         sys.stdout, io.TextIOWrapper

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import (
@@ -18,11 +19,12 @@ from rich.progress import (
 )
 
 from rpa_agent.cli.options import say
-from rpa_agent.fleet.history import RunSummary
-from rpa_agent.fleet.plan import OPEN
-from rpa_agent.fleet.sending import Watcher
+from rpa_agent.fleet.watching import Watcher
 from rpa_agent.model.outcome import Outcome
 from rpa_agent.model.text import counted
+
+if TYPE_CHECKING:
+    from rpa_agent.fleet.history import RunSummary
 
 
 def _bar() -> Progress:
@@ -81,6 +83,8 @@ class RunProgress(Watcher):
 
     def stands(self, run: RunSummary) -> None:
         """For a run that other processes carry out."""
+        from rpa_agent.fleet.plan import OPEN
+
         if self._task is None:
             self._task, self._why = self._bar.add_task("", total=sum(run.counts.values())), ""
         if run.why != self._why and run.state == "running":

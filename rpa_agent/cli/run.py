@@ -59,7 +59,7 @@ Plain = Annotated[
 
 
 def _choices(context: typer.Context) -> Any:
-    from rpa_agent.fleet.submitting import Choices
+    from rpa_agent.fleet.choices import Choices
 
     return {
         k: v for k, v in context.params.items() if k in Choices.__annotations__ and v is not None

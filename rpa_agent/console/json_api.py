@@ -13,10 +13,10 @@ from rpa_agent.api import RowStatus
 from rpa_agent.console.pages import runs as run_pages
 from rpa_agent.console.pages.bots import stored_bots
 from rpa_agent.console.visit import Visiting
+from rpa_agent.fleet.choices import Choices
 from rpa_agent.fleet.history import Audit, RowSummary, RunSummary
 from rpa_agent.fleet.plan import secrets_of
 from rpa_agent.fleet.steering import Decision
-from rpa_agent.fleet.submitting import Choices
 from rpa_agent.ledger.database import LedgerDown
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from rpa_agent.fleet import roster, steering
+from rpa_agent.fleet.choices import Choices
 from rpa_agent.fleet.given_rows import table_for
 from rpa_agent.fleet.history import History, RunSummary
 from rpa_agent.fleet.plan import Offer
 from rpa_agent.fleet.results import Run, check_destination, files_beside
 from rpa_agent.fleet.steering import Decision
-from rpa_agent.fleet.submitting import Choices, Submission
+from rpa_agent.fleet.submitting import Submission
 from rpa_agent.ledger.database import Ledger
 from rpa_agent.model.address import checked_url, origin
 from rpa_agent.model.errors import InputError
@@ -26,9 +27,10 @@ from rpa_agent.model.table import Location, Rows
 from rpa_agent.model.workspace import Workspace
 
 if TYPE_CHECKING:
+    from rpa_agent.browser.runtime import Runtime
     from rpa_agent.fleet.retraining import Retraining
     from rpa_agent.fleet.schedules import Schedules
-    from rpa_agent.fleet.sending import Watcher
+    from rpa_agent.fleet.watching import Watcher
     from rpa_agent.model.bot import Bot
     from rpa_agent.running.performer import Guide
 
@@ -73,6 +75,7 @@ class Fleet(History):
         workers: int = 1,
         headed: bool = False,
         watcher: Watcher | None = None,
+        runtime: Runtime | None = None,
         **choices: Unpack[Choices],
     ) -> Run:
         """Run a bot, or a process file, in this process, and return when it ends."""
@@ -91,6 +94,7 @@ class Fleet(History):
             lanes=workers,
             headed=headed,
             watcher=watcher,
+            runtime=runtime,
         )
         return Run.export(self.ledger, submission.id, path)
 

@@ -16,18 +16,20 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from rpa_agent.browser.runtime import Runtime
 from rpa_agent.fleet import roster
 from rpa_agent.fleet.ending import end_if_over, stop_run
 from rpa_agent.fleet.lanes import Lanes
 from rpa_agent.fleet.order import Kit
 from rpa_agent.fleet.plan import OPEN, Offer, Plan, find_run
-from rpa_agent.fleet.sending import Watcher
+from rpa_agent.fleet.watching import Watcher
 from rpa_agent.fleet.worker import Worker
 from rpa_agent.ledger.database import Ledger
 from rpa_agent.ledger.schema import cases, sites, tries
 from rpa_agent.model.errors import InputError, RpaError
 from rpa_agent.model.outcome import Stuck
 from rpa_agent.model.workspace import Workspace
+from rpa_agent.running.shortcuts import ROWS_TO_EARN
 
 
 def new_owner() -> str:
@@ -44,6 +46,7 @@ def run_here(
     lanes: int = 1,
     headed: bool = False,
     watcher: Watcher | None = None,
+    runtime: Runtime | None = None,
 ) -> None:
     """Carry out a run. `enter` makes it the named worker's, once that is on the roster."""
     name, watcher = owner or new_owner(), watcher or Watcher()
@@ -58,13 +61,15 @@ def run_here(
             new = db.scalar(count.where(cases.c.status.in_(OPEN))) or 0
             done = db.scalar(count.where(cases.c.earlier, cases.c.status.not_in(OPEN))) or 0
         watcher.starting(new, done)
+        kit.shortcuts = new > ROWS_TO_EARN
         refused = sa.select(cases).filter_by(run=run, status="rejected", earlier=False, worker=None)
         with ledger.reading() as db:
             for case in db.execute(refused.order_by(cases.c.place)):
                 watcher.note(f"Line {case.line} rejected: {case.message}")
         try:
             if new or worker.has_webhook:
-                asyncio.run(worker.serve(lambda lanes: _knock(ledger, worker, run, lanes)))
+                serving = worker.serve(lambda lanes: _knock(ledger, worker, run, lanes), runtime)
+                (runtime or asyncio).run(serving)
         except RpaError as error:
             with ledger.writing() as db:
                 stop_run(db, run, str(error))

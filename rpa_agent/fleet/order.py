@@ -55,6 +55,8 @@ class Kit:
     guide: Guide | None = None
     files: Path | None = None
     """Where downloads go."""
+    shortcuts: bool = True
+    """False if there are too few rows to gain from earning them."""
     jobs: dict[object, Job] = field(default_factory=dict)
     """Kept from run to run, with the shortcuts that they have earned."""
     accounts: dict[object, Account] = field(default_factory=dict)
@@ -111,7 +113,7 @@ class Order:
             kit.timings[site],
             detours=cache(lambda: detours() or Detours()),
             guide=kit.guide,
-            shortcuts=not self.plan.plain,
+            shortcuts=kit.shortcuts and not self.plan.plain,
         )
         if not self.plan.strict:
             site_map = partial(self._stored, SiteMap, stage.site_map, workspace.map_file(site))

@@ -11,11 +11,12 @@ from zoneinfo import ZoneInfo, available_timezones
 import sqlalchemy as sa
 from croniter import CroniterError, croniter
 
+from rpa_agent.fleet.choices import Choices
 from rpa_agent.fleet.ending import Notify, end_if_over, stop_run
 from rpa_agent.fleet.engine import SCHEDULES, Engine, queue_of
 from rpa_agent.fleet.given_rows import table_for
 from rpa_agent.fleet.plan import Plan, Stage, scope_of, site_of
-from rpa_agent.fleet.submitting import Choices, Submission
+from rpa_agent.fleet.submitting import Submission
 from rpa_agent.ledger.database import Ledger, storable
 from rpa_agent.ledger.schema import cases, runs
 from rpa_agent.ledger.shelf import Shelf, drop_files

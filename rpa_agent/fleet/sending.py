@@ -16,6 +16,7 @@ from typing import TypeVar
 from rpa_agent.fleet.claims import Claim, Claims, Over
 from rpa_agent.fleet.lanes import Lanes
 from rpa_agent.fleet.order import Order
+from rpa_agent.fleet.watching import Watcher
 from rpa_agent.ledger.database import LedgerDown
 from rpa_agent.ledger.schema import Record
 from rpa_agent.model.errors import RpaError
@@ -34,16 +35,6 @@ _WORTH_SAYING_S = 10
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
-
-
-class Watcher:
-    """Hears how a run is going."""
-
-    def starting(self, new: int, done: int) -> None: ...
-
-    def finished(self, run: str, line: int, outcome: Outcome) -> None: ...
-
-    def note(self, text: str) -> None: ...
 
 
 @dataclass

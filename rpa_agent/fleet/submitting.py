@@ -6,13 +6,14 @@ import datetime
 import itertools
 import json
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import sqlalchemy as sa
 
+from rpa_agent.fleet.choices import Choices
 from rpa_agent.fleet.ending import end_if_over
 from rpa_agent.fleet.plan import (
     FLEET_KEY,
@@ -52,26 +53,6 @@ from rpa_agent.running.identity import (
 )
 
 _AT_A_TIME = 2000
-
-
-class Choices(TypedDict, total=False):
-    """The options of `rpa run`, as keywords."""
-
-    url: str | None
-    user: str | None
-    limit: int | None
-    dry_run: bool
-    again: Collection[str]
-    edits_are_new: bool
-    strict: bool
-    """No healing."""
-    plain: bool
-    """No shortcuts."""
-    encoding: str | None
-    sheet: str | None
-    secrets: Mapping[str, str] | None
-    files: Path | None
-    """If given, the only folder whose files the rows may name."""
 
 
 def new_run_id() -> str:

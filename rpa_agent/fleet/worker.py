@@ -16,13 +16,15 @@ from typing import TYPE_CHECKING, Any, Self
 import sqlalchemy as sa
 
 from rpa_agent.browser.launch import launcher
+from rpa_agent.browser.runtime import Runtime
 from rpa_agent.fleet import roster
 from rpa_agent.fleet.claims import Claims
 from rpa_agent.fleet.ending import INTERRUPTED, IS_OVER, Notify, end_if_over, has_rows
 from rpa_agent.fleet.lanes import IDLE_S, Lanes
 from rpa_agent.fleet.order import Kit, Order
 from rpa_agent.fleet.plan import Offer, Plan, find_run
-from rpa_agent.fleet.sending import Sender, Watcher
+from rpa_agent.fleet.sending import Sender
+from rpa_agent.fleet.watching import Watcher
 from rpa_agent.fleet.webhook import Webhook
 from rpa_agent.ledger.database import Ledger, LedgerDown
 from rpa_agent.ledger.schema import Record, cases, runs
@@ -114,23 +116,29 @@ class Worker:
         """Finish the rows in hand, and start no more. It can be called from a signal handler."""
         self._leaving.set()
 
-    async def serve(self, first: Callable[[Lanes], Awaitable[None]] | None = None) -> None:
+    async def serve(
+        self,
+        first: Callable[[Lanes], Awaitable[None]] | None = None,
+        runtime: Runtime | None = None,
+    ) -> None:
         """Until its run ends, or it is asked to leave. `first` is done while the engine starts."""
         self._loop = asyncio.get_running_loop()
         starting = asyncio.ensure_future(asyncio.to_thread(self._start_engine))
-        async with launcher(self._settings, headed=self._headed) as browsers:
+        async with launcher(self._settings, headed=self._headed, runtime=runtime) as browsers:
             lanes = Lanes(browsers, self._lanes)
             self._sender = Sender(
                 self._claims, lanes, self._watcher, lambda: self._company > 1, self._leaving
             )
+            opening = asyncio.ensure_future(first(lanes) if first else asyncio.sleep(0))
             try:
-                if first is not None:
-                    await first(lanes)
                 await starting
                 with self._engine.serving(self.name, self, shared=self._run is None):
+                    await opening
                     await self._work(lanes)
             finally:
                 self.leave()
+                opening.cancel()
+                await asyncio.gather(opening, return_exceptions=True)
                 await lanes.close()
 
     def _start_engine(self) -> None:

@@ -9,6 +9,7 @@ from rpa_agent.browser.node import Node
 from rpa_agent.model.bot import Bot
 from rpa_agent.running.answers import Answers
 
+ROWS_TO_EARN = 2
 _FORGIVEN_AFTER = 50
 
 Outline = dict[str, str]

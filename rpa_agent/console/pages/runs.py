@@ -12,8 +12,9 @@ from rpa_agent.console.markup import file_name
 from rpa_agent.console.paging import Page, PageNumber
 from rpa_agent.console.report import report_of
 from rpa_agent.console.visit import Posted, Visit, Visiting, attachment, number_of, text_of
+from rpa_agent.fleet.choices import Choices
 from rpa_agent.fleet.history import RunSummary
-from rpa_agent.fleet.submitting import Choices, signing_in_as
+from rpa_agent.fleet.submitting import signing_in_as
 from rpa_agent.model.address import checked_url
 from rpa_agent.model.bot import Bot
 from rpa_agent.model.errors import InputError
