@@ -17,6 +17,8 @@ def squeeze(text: str) -> str:
 
 def fold(text: str) -> str:
     """The text without case, spacing or styles of quotation mark."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return squeeze(text).translate(_QUOTES).casefold()
 
 

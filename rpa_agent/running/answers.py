@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from urllib.parse import unquote
 
@@ -100,7 +101,7 @@ class Reading:
         evidence = tuple(tuple(line.shapes for line in lines) for lines in (goal, *found.values()))
         return evidence, {name: min(texts) for name, texts in values.items() if len(texts) == 1}
 
-    @property
+    @cached_property
     def _goal(self) -> str:
         return fold(self.cells.fill(self.cells.task.goal.text or ""))
 

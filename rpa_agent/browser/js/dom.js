@@ -64,15 +64,24 @@ function nodesOf(el) {
 }
 
 /** @param {El} el @returns {El[]} */
-const childrenOf = (el) => nodesOf(el).filter((node) => node.nodeType === Node.ELEMENT_NODE);
+function childrenOf(el) {
+  if (el.localName === "slot") return nodesOf(el).filter((node) => node.nodeType === Node.ELEMENT_NODE);
+  /** @type {any[]} */
+  const children = [];
+  // Several times as fast as a list, which each element would have to make and keep.
+  for (let child = (el.shadowRoot ?? el).firstElementChild; child; child = child.nextElementSibling)
+    children.push(child);
+  return children;
+}
 
 /** Whether nothing inside it can be seen. @param {El} el */
 function shut(el) {
-  const style = getComputedStyle(el);
-  if (style.display === "contents") return false;
-  if (!el.checkVisibility()) return true;
+  if (!el.checkVisibility()) return getComputedStyle(el).display !== "contents";
   const box = el.getBoundingClientRect();
-  if (style.overflow !== "visible" && (box.width <= 1 || box.height <= 1) && el !== document.body) return true;
+  const thin = box.width <= 1 || box.height <= 1;
+  if (!thin && box.right > 0 && box.left < innerWidth && box.bottom > 0) return false; // styles are slow to read
+  const style = getComputedStyle(el);
+  if (thin && style.overflow !== "visible" && el !== document.body) return true;
   if (style.position === "fixed") return box.width > 0 && (box.right <= 0 || box.left >= innerWidth);
   return style.position === "absolute" && box.width > 0 && (box.right + scrollX <= 0 || box.bottom + scrollY <= -200);
 }
