@@ -39,6 +39,7 @@ _SET = cases.update().where(_THE_CASE)
 _IN_FLIGHT = sa.select(tries.c.scope, tries.c.identity, tries.c.site).where(tries.c.ended.is_(None))
 _NEW_TRY = tries.insert().returning(tries.c.id)
 _SET_TRY = tries.update().where(tries.c.id == sa.bindparam("its_id"))
+_IS_OPEN = sa.select(tries.c.id).filter_by(id=sa.bindparam("its_id"), ended=None)
 _SET_OPEN_TRY = _SET_TRY.where(tries.c.ended.is_(None))
 
 
@@ -164,13 +165,16 @@ class Claims:
     def mark(self, claim: Claim) -> bool:
         """Store, durably, that the row is being sent. False if it is no longer this try's to send."""
         case, book = claim.case, claim.order.entries[claim.case.stage]
+        if claim.marked:
+            with self._ledger.reading() as db:
+                return db.scalar(_IS_OPEN, {"its_id": claim.id}) is not None
         with self._ledger.writing() as db:
             held = db.execute(_SET_OPEN_TRY, {"its_id": claim.id, "marked": self._ledger.now()})
             won = held.rowcount == 1 and book.mark(db, case.run, Print(*case.print), claim.marks)
             if won and claim.resume is not None:
                 self._keep_half(db, case, claim.marks + 1, claim.resume)
         claim.marks += won
-        claim.marked |= won
+        claim.marked = won
         return won
 
     def saved(self, claim: Claim, progress: Progress) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,10 @@ from dataclasses import dataclass, field
 from rpa_agent.browser.guard import Request
 from rpa_agent.model.address import fits
 from rpa_agent.model.errors import RpaError
+
+TRUSTED_S = 5.0
+"""How long a mark is relied on. A worker that is silent for twice as long loses its rows."""
+_MOST_ASKINGS = 4
 
 
 class Taken(RpaError):
@@ -21,7 +26,7 @@ class Gate:
     """The guard's policy while one row is in hand."""
 
     store_mark: Callable[[], bool] | None
-    """None in a dry run, which lets no write out."""
+    """Stores the mark, or confirms it. None in a dry run, which lets no write out."""
     background: Sequence[str] = ()
     marked: bool = False
     browsing: bool = True
@@ -31,15 +36,25 @@ class Gate:
     writes: list[Request] = field(default_factory=list)
     fault: RpaError | None = None
     stopped_a_write: bool = False
+    _asked: float = 0.0
 
     def mark(self) -> bool:
-        if not (self.marked or self.fault) and self.store_mark is not None:
+        """Whether a write may leave now. After a pause, the ledger is asked again."""
+        for _ in range(_MOST_ASKINGS):
+            if self.fault or self.store_mark is None:
+                return False
+            # By the calendar's clock, since the steady one stands still while a machine sleeps.
+            if self.marked and 0 <= time.time() - self._asked < TRUSTED_S:
+                return True
+            self._asked = time.time()
             try:
-                self.marked = self.store_mark()
-                self.fault = None if self.marked else Taken("Another run is sending this row.")
+                if not self.store_mark():
+                    raise Taken("Another run is sending this row.")
+                self.marked = True
             except RpaError as error:
                 self.fault = error
-        return self.marked
+        self.fault = self.fault or Taken("The ledger is too slow to tell whose row this is.")
+        return False
 
     def is_background(self, request: Request) -> bool:
         known = (text.split(" ", 1) for text in self.background)
@@ -52,7 +67,8 @@ class Gate:
             return True
         if self.browsing and not self.pressing and self.is_background(request):
             return False
-        if not self.mark():
+        leads_to_answer = self.writes and not request.may_write
+        if not (leads_to_answer or self.mark()):
             self.stopped_a_write = True
             return False
         if request.may_write:

@@ -1,10 +1,15 @@
 """The ledger does not forget a saved row, and does not claim an unsent one."""
 
+import time
+
 import pytest
 
 import rpa_agent
 from benchmarks.formsite import write_rows
 from rpa_agent import InputError
+from rpa_agent.fleet.claims import Claims
+from rpa_agent.fleet.plan import Offer
+from rpa_agent.fleet.roster import Post
 from tests.fleet.conftest import NAME
 from tests.fleet.test_steering import gateway_for, named, names, statuses
 from tests.pages import SAVED, form
@@ -27,6 +32,24 @@ def test_a_resend_that_is_refused_leaves_the_first_in_doubt(ready, fleet):
     assert statuses(ready.run(*named("a"), again=["a"])) == ["rejected"]
     assert len(fleet.review()) == 1
     assert statuses(ready.run(*named("a"))) == ["needs_review"]
+
+
+def test_a_worker_that_sleeps_between_mark_and_write_sends_nothing_when_it_wakes(
+    ready, monkeypatch
+):
+    mark = Claims.mark
+
+    def mark_and_sleep(claims, claim):
+        won = mark(claims, claim)
+        Post(claims._ledger, claims._worker, 1, Offer()).hand_back(unless=lambda: False)
+        time.sleep(0.3)
+        return won
+
+    with monkeypatch.context() as patch:
+        patch.setattr("rpa_agent.running.gate.TRUSTED_S", 0.2)
+        patch.setattr(Claims, "mark", mark_and_sleep)
+        assert (statuses(ready.run(*named("a"))), names(ready)) == (["needs_review"], [])
+    assert (statuses(ready.run(*named("a"), again=["a"])), names(ready)) == (["succeeded"], ["a"])
 
 
 def test_a_row_that_was_only_read_is_sent_once_its_task_writes(site):
