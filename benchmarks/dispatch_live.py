@@ -4,6 +4,7 @@ python -m benchmarks.dispatch_live [--cases 100] [--load 0.55] [--seed 0]
 
 Workers differ in speed as offices do: each reaches the site through a link with its own delay.
 Only the fastest may sign. Every policy gets the same Poisson arrivals, one submitted case each.
+Shortcuts are off, since earning them would make the later rounds faster whatever their policy.
 """
 
 import argparse
@@ -80,7 +81,7 @@ class Office:
             "document": TASKS / "documents" / "mutual-nda.txt",
             "signer_email": "demo@example.test",
         }
-        return self.fleet.submit(str(TASKS / "contract.toml"), [row], url=self.url)
+        return self.fleet.submit(str(TASKS / "contract.toml"), [row], url=self.url, plain=True)
 
     def play(self, arrivals):
         """Each case's seconds, from its submission to the end of its last task."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rpa_agent.dispatch.dispatcher import Dispatcher, free_folder
+from rpa_agent.dispatch.learners.episodes import Settings
 from rpa_agent.dispatch.learners.training import clearly_faster, train, validate
 from rpa_agent.dispatch.policy import earliest_finish
 from rpa_agent.dispatch.scenario import Scenario
@@ -19,6 +20,9 @@ from rpa_agent.fleet.dispatching import (
 )
 from rpa_agent.ledger.database import Ledger
 from rpa_agent.model.errors import InputError
+
+_SETTINGS = Settings(lam=0.95)
+"""Bots' durations vary far less than people's, so a choice's late costs show through the noise."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def retrain(
     free_folder(ledger.workspace, name)
     log = event_log(ledger, name=process, shared_processes=True)
     scenario = Scenario(log)
-    training = train(scenario, seed=seed, report=report)
+    training = train(scenario, seed=seed, settings=_SETTINGS, report=report)
     rival, files = live_policy(ledger)
     try:
         rule = load_dispatcher(ledger, rival, files).agent.policy if files else earliest_finish
