@@ -132,6 +132,7 @@ def test_budgets_and_scope_are_reported_and_a_map_can_be_extended(site):
 
 
 def test_ctrl_c_keeps_what_was_seen(site, rpa):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     release = threading.Event()
     site["/"], site["/a"] = "<a href=/a>A</a>", "<a href=/slow>Slow</a>"
     site["/slow"] = lambda request: (
